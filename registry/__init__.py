@@ -1,0 +1,1 @@
+"""Preregister a rule, append observations, and publish a track record that a stranger can recompute."""

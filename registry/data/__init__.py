@@ -1,0 +1,1 @@
+"""Periods, panels, vintages and their bytes."""

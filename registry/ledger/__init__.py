@@ -1,0 +1,1 @@
+"""Entries, the Merkle tree, checkpoints and token checks. Knows nothing of data."""

@@ -1,0 +1,48 @@
+"""Fixtures that every test gets. No test may reach past the loopback interface or the user's own keys."""
+
+import ipaddress
+import os
+import socket
+
+import pytest
+
+
+def _is_local(host):
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host in ("localhost", "", None)
+
+
+@pytest.fixture(autouse=True)
+def only_loopback(monkeypatch):
+    """Stops any other look-up or connection, and fails the test even if the product swallows the error."""
+    strays = []
+    look_up, connect = socket.getaddrinfo, socket.socket.connect
+
+    def allow(host):
+        if not _is_local(host):
+            strays.append(host)
+            raise OSError(f"tests may not contact {host}")
+
+    def guarded_look_up(host, *rest, **options):
+        allow(host)
+        return look_up(host, *rest, **options)
+
+    def guarded_connect(self, address):
+        if isinstance(address, tuple):
+            allow(address[0])
+        return connect(self, address)
+
+    monkeypatch.setattr(socket, "getaddrinfo", guarded_look_up)
+    monkeypatch.setattr(socket.socket, "connect", guarded_connect)
+    yield
+    assert not strays, f"the test tried to contact {strays}"
+
+
+@pytest.fixture(autouse=True)
+def own_home(monkeypatch, tmp_path_factory):
+    for name in list(os.environ):
+        if name.startswith("REGISTRY_") or name.lower().endswith("_proxy"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("REGISTRY_HOME", str(tmp_path_factory.mktemp("home")))
