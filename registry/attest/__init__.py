@@ -1,0 +1,1 @@
+"""Others' word on when a log existed: timestamp authorities and witnesses."""
