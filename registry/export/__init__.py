@@ -1,0 +1,1 @@
+"""Observations on their way out: a DataFrame, CSV text or a plain SQLite database."""
