@@ -128,7 +128,7 @@ def _whole(key: str, value: object, least: int) -> int:
 
 
 def _training_periods(train: object, periods: int) -> int:
-    if isinstance(train, Real) and 0 < float(train) < 1:
+    if isinstance(train, Real) and not isinstance(train, Integral) and 0 < float(train) < 1:
         count = math.floor(round(float(train) * periods, 6))  # 0.29 * 100 is just under 29
     else:
         count = _whole("train", train, 1)

@@ -18,6 +18,7 @@ DRAWS = 10_000
 CHECK_DRAWS = 1_000
 _BLOCKS_AT_ONCE = 1 << 14  # keeps the working arrays in the processor's cache
 _CELLS_AT_ONCE = 1 << 20
+_BATCH_CELLS = 1 << 21
 
 
 def default_block_length(n: int) -> int:
@@ -97,30 +98,33 @@ def _prefix_sums(rows: Floats) -> Floats:
 
 
 def _batches(chunks: Iterable[Floats]) -> Iterator[Floats]:
-    """The same rows, gathered or divided into arrays that are large enough to repay drawing the blocks."""
-    held: list[Floats] = []
-    count = 0
+    """The same rows, gathered or divided into one reused array, large enough to repay drawing the blocks."""
+    batch, held = np.empty((0, 0)), 0
     for chunk in chunks:
-        rows = max(2 * _CELLS_AT_ONCE // max(chunk.shape[1], 1), 1)
-        for first in range(0, len(chunk), rows):
-            held.append(np.array(chunk[first : first + rows], dtype=np.float64))
-            count += len(held[-1])
-            if count >= rows:
-                yield np.concatenate(held)
-                held, count = [], 0
+        if not len(batch):
+            batch = np.empty((max(_BATCH_CELLS // max(chunk.shape[1], 1), 1), chunk.shape[1]))
+        while len(chunk):
+            taken = min(len(batch) - held, len(chunk))
+            batch[held : held + taken], chunk = chunk[:taken], chunk[taken:]
+            held = (held + taken) % len(batch)
+            if not held:
+                yield batch
     if held:
-        yield np.concatenate(held)
+        yield batch[:held]
 
 
 def _edges(n: int, draws: int, block_length: float | None) -> Iterator[Floats]:
-    """Draws by n: the blocks that end at each period less those that start there.
+    """Draws by n, in one reused array: the blocks that end at each period less those that start there.
 
     One matrix product with the prefix sums then gives every setting's sum in every resample.
     """
-    for starts, ends in _blocks(n, draws, block_length, _BLOCKS_AT_ONCE * 4):
+    cells = np.empty(max(_CELLS_AT_ONCE, n))
+    for starts, ends in _blocks(n, draws, block_length, 8 * _BLOCKS_AT_ONCE):
         rows = np.arange(len(starts))[:, None] * n
-        edges = np.zeros(len(starts) * n)
-        np.add.at(edges, (rows + ends % n).ravel(), 1.0)
+        ends -= n * (ends >= n)
+        edges = cells[: len(starts) * n]
+        edges.fill(0)
+        np.add.at(edges, (rows + ends).ravel(), 1.0)
         np.add.at(edges, (rows + starts).ravel(), -1.0)
         yield edges.reshape(-1, n)
 

@@ -34,7 +34,7 @@ def student_tail(t: float, freedom: float) -> float:
 
 
 def _log_gamma_step(a: float) -> float:
-    """log Gamma(a + 1/2) - log Gamma(a). For a large `a` the two logarithms would cancel, so it is a series."""
+    """log Gamma(a + 1/2) - log Gamma(a). A series for a large `a`, where the logarithms would cancel."""
     if a < 100:
         return math.lgamma(a + 0.5) - math.lgamma(a)
     return math.log(a) / 2 - 1 / (8 * a) + 1 / (192 * a**3) - 1 / (640 * a**5)

@@ -15,8 +15,12 @@ from registry.scoring.statistics.spread import TOLERANCE
 
 SEED = 1
 DRAWS = 100_000
-_DRAWS_AT_ONCE = 1 << 17
-_PICKS_AT_ONCE = 1 << 17  # keeps the working arrays in the processor's cache
+
+# These decide which random word makes which pick: changing one changes published p-values.
+_DRAWS_AT_ONCE = 100_000
+_WIDTH = 50_000  # draws that are made side by side
+_CELLS_AT_ONCE = 1 << 20
+_FEW = 128  # up to this size, stepping over earlier picks is quicker than shuffling
 
 Places = NDArray[np.unsignedinteger[Any]]
 
@@ -50,45 +54,62 @@ def top_k_p_values(
 
 def _add_random_means(totals: Floats, values: Floats, sizes: list[int], source: np.random.PCG64) -> None:
     """Adds one date to `totals`, which is ascending sizes by draws."""
-    sizes = [size for size in sizes if size < len(values)]
-    totals[len(sizes) :] += values.mean()
-    if not sizes:
+    rows = {size: row for row, size in enumerate(sizes) if size < len(values)}
+    totals[len(rows) :] += values.mean()
+    if not rows:
         return
+    choose = _by_stepping if max(rows) <= _FEW else _by_shuffling
     done = 0
-    for picked in _picks(values, sizes[-1], totals.shape[1], source):
-        width = picked.shape[1]
+    for picks in choose(len(values), max(rows), totals.shape[1], source):
+        width = picks.shape[1]
         running = np.zeros(width)
-        for row, (taken, size) in enumerate(zip([0, *sizes], sizes, strict=False)):
-            running += picked[taken:size].sum(axis=0)
-            totals[row, done : done + width] += running * (1 / size)
+        for size, pick in enumerate(picks, 1):
+            running += values.take(pick, mode="wrap")
+            if size in rows:
+                totals[rows[size], done : done + width] += running * (1 / size)
         done += width
 
 
-def _picks(values: Floats, size: int, draws: int, source: np.random.PCG64) -> Iterator[Floats]:
-    """Arrays of `size` rows, `draws` columns in all. Each column is drawn without replacement."""
-    width = max(_PICKS_AT_ONCE // size, 1)
-    for done in range(0, draws, width):
-        places = _places(len(values), size, min(width, draws - done), source)
+def _by_stepping(count: int, size: int, draws: int, source: np.random.PCG64) -> Iterator[Places]:
+    """Arrays of `size` rows, `draws` columns in all. A column holds different places below `count`."""
+    for done in range(0, draws, _WIDTH):
+        places = _places(count, size, min(_WIDTH, draws - done), source)
         # Each place counts only the series not yet picked. Stepping over the earlier picks, latest
         # first, turns it into a place among all series.
         for row in reversed(range(size - 1)):
             later = places[row + 1 :]
             later += (later >= places[row]).view(np.uint8)
-        yield values.take(places, mode="wrap")
+        yield places
+
+
+def _by_shuffling(count: int, size: int, draws: int, source: np.random.PCG64) -> Iterator[Places]:
+    """The same, by the first `size` swaps of a Fisher-Yates shuffle, which may start from any order."""
+    width = min(draws, _WIDTH, max(_CELLS_AT_ONCE // count, 128))
+    pool = np.repeat(np.arange(count, dtype=np.min_scalar_type(count)), width)
+    columns = np.arange(width)
+    for done in range(0, draws, width):
+        places = _places(count, size, width, source)
+        for row, place in enumerate(places):
+            chosen = place * np.intp(width) + columns
+            last = pool[(count - row - 1) * width : (count - row) * width]
+            places[row] = pool[chosen]
+            pool[chosen] = last.copy()
+            last[:] = places[row]
+        yield places[:, : draws - done]
 
 
 def _places(count: int, size: int, draws: int, source: np.random.PCG64) -> Places:
     """`size` rows by `draws`, where row j is exactly uniform on 0..count-j-1."""
     word = np.dtype("<u2" if count <= 1024 else "<u4")
-    places = np.empty((size, draws), dtype=np.min_scalar_type(count - 1))
-    for row in range(size):
-        # Each place owns an equal share of the words. The few words left over are passed by.
-        share = np.iinfo(word).max // (count - row)
-        words = source.random_raw(draws * word.itemsize // 8 + 1).astype("<u8", copy=False).view(word)
-        found = words[:draws] // share
-        again = np.flatnonzero(found >= count - row)
-        while len(again):
-            found[again] = source.random_raw(len(again)).astype(word) // share
-            again = again[found[again] >= count - row]
-        places[row] = found
-    return places
+    bounds = (count - np.arange(size)).astype(word)
+    shares = np.iinfo(word).max // bounds
+    words = source.random_raw(size * draws * word.itemsize // 8 + 1).astype("<u8", copy=False).view(word)
+    places = words[: size * draws].reshape(size, draws)
+    places //= shares[:, None]
+    # Each place owns an equal share of the words. The few words left over are drawn again.
+    again = np.flatnonzero(places >= bounds[:, None])
+    while len(again):
+        rows = again // draws
+        words[again] = source.random_raw(len(again)).astype(word) // shares[rows]
+        again = again[words[again] >= bounds[rows]]
+    return places.astype(np.min_scalar_type(count))

@@ -53,7 +53,7 @@ def probabilistic_sharpe(sample: Moments | None, benchmark: float = 0.0) -> floa
 
 
 def expected_best_sharpe(trials: int, variance: float) -> float:
-    """What the best of `trials` independent settings with no skill would show, given their ratios' variance."""
+    """What the best of `trials` independent settings without skill shows, given their ratios' variance."""
     if trials <= 1:
         return 0.0
     weight = np.euler_gamma
