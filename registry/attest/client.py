@@ -22,7 +22,8 @@ from registry.ledger.tokens import Token, check_token, request
 
 _T = TypeVar("_T")
 _URL = re.compile(
-    r"https?://(?:[\w.-]{1,253}|\[[\da-f:.]+\])(?::\d{1,5})?(?:[/?][!\"$-~]{0,2000})?", re.A | re.I
+    r"https?://(?:(?:[\w-]{1,63}\.){0,20}[\w-]{1,63}\.?|\[[\da-f:.]+\])(?::\d{1,5})?(?:[/?][!\"$-~]{0,2000})?",
+    re.A | re.I,
 )
 _FORKED = "It has cosigned another history of this log, so this copy was restored or forked."
 _REFUSALS = {
@@ -52,7 +53,7 @@ class Answers:
 
 
 def check_url(url: str) -> None:
-    """Raises InputError unless this is a plain http or https address. Never quotes it: it may hold a secret."""
+    """Raises InputError unless this is an http or https address. Never quotes it: it may hold a secret."""
     if re.match(r"[^/]*//[^/]*@", url):
         raise InputError("The address holds a user name or password, which a log cannot keep secret.")
     try:
@@ -71,7 +72,7 @@ def ask(
     witnesses: Sequence[Witness],
     timeout: float = 5,
 ) -> Answers:
-    """Has the text of a signed checkpoint of `tree` stamped and cosigned, waiting `timeout` seconds at most."""
+    """Has the text of a signed checkpoint of `tree` stamped and cosigned, within `timeout` seconds."""
     text, _ = split_note(note)
     deadline, nonce, answers = time.monotonic() + timeout, int.from_bytes(os.urandom(8)), Answers()
     query = request(text.encode(), nonce)

@@ -2,9 +2,7 @@
 
 from registry.errors import VerificationError
 from registry.ledger.note import COSIGNATURE, SignerKey, VerifierKey
-
-# The last second of the year 9999. The format allows more, but no calendar could show it.
-_LAST_TIME = 253_402_300_799
+from registry.ledger.tokens import LAST_TIME
 
 
 def _message(checkpoint_text: str, time: int) -> bytes:
@@ -26,7 +24,7 @@ def check_cosignature(line: str, checkpoint_text: str, key: VerifierKey) -> int 
         return None
     time = int.from_bytes(signature[:8], "big")
     # A time of zero makes no statement about when, and must not be read as "before everything".
-    if key.kind != COSIGNATURE or not 0 < time <= _LAST_TIME:
+    if key.kind != COSIGNATURE or not 0 < time <= LAST_TIME:
         raise VerificationError(f"The signature by {key} is not a cosignature with a time.")
     key.verify(_message(checkpoint_text, time), signature[8:])
     return time

@@ -14,6 +14,7 @@ from registry.ledger import der
 MAX_TOKEN = 64 * 1024
 MAX_CERTIFICATES = 16
 MAX_ACCURACY = 86_400
+LAST_TIME = 32_503_679_999  # the end of 2999; a later time is nonsense, and could overflow a calendar
 
 _SHA256_IDENTIFIER = bytes.fromhex("300d06096086480165030402010500")
 _HASHES = {
@@ -79,33 +80,42 @@ def check_token(response: bytes, message: bytes, roots: Sequence[bytes], nonce: 
     where a token leaves it out. Raises VerificationError if the response is no granted token, or is over
     another message or, where one is given, another nonce.
     """
-    from rfc3161_client import PKIStatus, decode_timestamp_response
-
-    from registry.ledger.chains import find_root
-
     if len(response) > MAX_TOKEN:
         raise VerificationError(f"The timestamp is longer than {MAX_TOKEN} bytes.")
     try:
-        opened = der.Response(response)
-        bare = decode_timestamp_response(opened.carrying([]))
-        statement, stated = bare.tst_info, bare.tst_info.accuracy
-        accuracy = (
-            (stated.seconds or 0) + (stated.millis or 0) / 1e3 + (stated.micros or 0) / 1e6 if stated else 0.0
-        )
-        if bare.status != PKIStatus.GRANTED:
-            raise VerificationError("The authority did not grant the timestamp.")
-        if accuracy > MAX_ACCURACY or len(opened.certificates) > MAX_CERTIFICATES:
-            raise VerificationError(
-                f"The timestamp is vaguer than a day, or has over {MAX_CERTIFICATES} certificates."
-            )
-        imprint = statement.message_imprint
-        if imprint.message != _HASHES[imprint.hash_algorithm.dotted_string](message).digest():
-            raise VerificationError("The timestamp is over another message.")
-        if nonce is not None and statement.nonce != nonce:
-            raise VerificationError("The timestamp answers another request.")
-        authority, root = find_root(opened, bare, tuple(roots))
-        return Token(statement.gen_time.timestamp(), accuracy, authority, fingerprint(root) if root else None)
-    except (VerificationError, KeyboardInterrupt, SystemExit):
+        return _check(der.Response(response), message, tuple(roots), nonce)
+    except (VerificationError, ImportError, KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # a panic in the library's Rust is not an Exception
         raise VerificationError("That is not a granted RFC 3161 timestamp.") from error
+
+
+def _check(response: der.Response, message: bytes, roots: tuple[bytes, ...], nonce: int | None) -> Token:
+    from rfc3161_client import PKIStatus, decode_timestamp_response
+
+    from registry.ledger.chains import chain_of
+
+    parsed = decode_timestamp_response(response.carrying([]))
+    if parsed.status != PKIStatus.GRANTED:
+        raise VerificationError("The authority did not grant the timestamp.")
+    if len(response.certificates) > MAX_CERTIFICATES:
+        raise VerificationError(f"The timestamp carries more than {MAX_CERTIFICATES} certificates.")
+    statement = parsed.tst_info
+    imprint, stated = statement.message_imprint, statement.accuracy
+    if imprint.message != _HASHES[imprint.hash_algorithm.dotted_string](message).digest():
+        raise VerificationError("The timestamp is over another message.")
+    if nonce is not None and statement.nonce != nonce:
+        raise VerificationError("The timestamp answers another request.")
+    accuracy = 0.0
+    if stated is not None:
+        accuracy = (stated.seconds or 0) + (stated.millis or 0) / 1e3 + (stated.micros or 0) / 1e6
+    if accuracy > MAX_ACCURACY:
+        raise VerificationError("The timestamp is not accurate to within a day.")
+    # The library drops fractions of a second, which would date a token early.
+    time = statement.gen_time.replace(microsecond=0).timestamp() + response.fraction
+    if not 0 < time <= LAST_TIME:
+        raise VerificationError("The timestamp is not dated between 1970 and 2999.")
+    (signer,) = parsed.signed_data.signer_infos
+    chain = chain_of(signer.issuer, signer.serial_number, response.certificates, roots)
+    root = chain.root_behind(response, time, imprint.message)
+    return Token(time, accuracy, chain.name, None if root is None else fingerprint(root))
