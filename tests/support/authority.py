@@ -1,4 +1,4 @@
-"""RFC 3161 authorities for tests: a quick one whose clock can be set, and `openssl ts` as a second opinion."""
+"""RFC 3161 authorities for tests: a quick one whose clock can be set, and `openssl ts`."""
 
 import hashlib
 import shutil
@@ -17,11 +17,11 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
-from registry.ledger.der import CONTEXT_0, INTEGER, OCTET_STRING, SEQUENCE, children, encode, integer
+from registry.ledger.der import CONTEXT_0, INTEGER, OCTET_STRING, SEQUENCE, SET, children, encode, integer
 from registry.ledger.tokens import request
 
 DER, PEM = serialization.Encoding.DER, serialization.Encoding.PEM
-SET, GENERALIZED_TIME = 0x31, 0x18
+GENERALIZED_TIME = 0x18
 SHA256 = bytes.fromhex("300b0609608648016503040201")
 ECDSA_WITH_SHA256 = bytes.fromhex("300a06082a8648ce3d040302")
 SIGNED_DATA = bytes.fromhex("06092a864886f70d010702")
@@ -56,7 +56,7 @@ class Loopback:
     """As a context manager, a server at `url` that hands each POST to `serve(handler, body)`."""
 
     def __init__(self, serve):
-        self.serve = serve
+        self.serve, self.tls = serve, None  # an ssl context, for https
 
     def __enter__(self):
         serve = self.serve
@@ -78,7 +78,9 @@ class Loopback:
             daemon_threads, request_queue_size = True, 64
 
         self._server = Server(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self._server.server_address[1]}/"
+        if self.tls:
+            self._server.socket = self.tls.wrap_socket(self._server.socket, server_side=True)
+        self.url = f"{'https' if self.tls else 'http'}://127.0.0.1:{self._server.server_address[1]}/"
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
         return self
 
