@@ -1,0 +1,1 @@
+"""Methodologies, the rule language and fitted models."""

@@ -1,0 +1,109 @@
+"""What rules compute with: numbers, where NaN is no value, and truth values. Both are always finite."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from registry.data.panel import Bools, Floats, Ints
+
+TOLERANCE = 1e-10  # numbers this close, relative to their size, are equal
+
+
+class Truth(NamedTuple):
+    """An eighth the size of numbers. `true` means nothing where `known` is false."""
+
+    true: Bools
+    known: Bools
+
+
+Value = Floats | Truth
+
+
+def numbers(value: Value) -> Floats:
+    return np.where(value.known, value.true, np.nan) if isinstance(value, Truth) else value
+
+
+def known(value: Value) -> Bools:
+    return value.known if isinstance(value, Truth) else np.equal(value, value)
+
+
+def truth(value: Value) -> Truth:
+    return value if isinstance(value, Truth) else Truth(value != 0, known(value))
+
+
+def each(value: Value, change: Callable[[np.ndarray], np.ndarray]) -> Value:
+    """Reshapes or indexes a value of either sort."""
+    return Truth(*map(change, value)) if isinstance(value, Truth) else change(value)
+
+
+def finite(x: Floats) -> Floats:
+    infinite = np.isinf(x)
+    return np.where(infinite, np.nan, x) if infinite.any() else x
+
+
+def slack(x: Floats) -> Floats:
+    """How far a number may lie from x and still equal it."""
+    return TOLERANCE * np.abs(x)
+
+
+def subtract(a: Floats, b: Floats) -> Floats:
+    difference = a - b
+    np.copyto(difference, 0.0, where=np.abs(difference) <= slack(b))
+    return difference
+
+
+def name_order(series: Sequence[str]) -> Ints:
+    return np.array(sorted(range(len(series)), key=series.__getitem__), dtype=np.int64)
+
+
+def ranks(scores: Floats) -> Floats:
+    """Along the last axis: 1 is the highest, equal scores share the best of their places, NaN stays NaN."""
+    order = np.argsort(-scores, axis=-1)  # how it orders equal scores does not matter
+    ordered = np.take_along_axis(scores, order, axis=-1)
+    places = np.ones(scores.shape)
+    lower = subtract(ordered[..., :-1], ordered[..., 1:]) != 0
+    places[..., 1:] += lower * np.arange(1, scores.shape[-1])
+    places = np.where(np.isnan(ordered), np.nan, np.maximum.accumulate(places, axis=-1))
+    found = np.empty(scores.shape)
+    np.put_along_axis(found, order, places, axis=-1)
+    return found
+
+
+def untie(shared: Floats, series: Sequence[str]) -> Floats:
+    """Ranks in which no two series share a place: the name that sorts first takes the better one."""
+    alphabet = np.argsort(name_order(series))
+    order = np.argsort(shared * len(series) + alphabet, axis=-1)
+    places = np.empty(shared.shape)
+    np.put_along_axis(places, order, np.arange(1.0, len(series) + 1), axis=-1)
+    return np.where(np.isnan(shared), np.nan, places)
+
+
+def _steady(function: np.ufunc) -> Callable[..., Floats]:
+    """numpy rounds these differently for scalars and strided arrays, so it always gets a plain long one."""
+
+    def apply(*operands: Floats) -> Floats:
+        spread = np.broadcast_arrays(*operands)
+        flat = [np.append(operand, 1.0) for operand in spread]
+        result: Floats = function(*flat)
+        for operand in flat:
+            result[np.isnan(operand)] = np.nan  # IEEE has 1 ** NaN and NaN ** 0 equal to 1
+        return result[:-1].reshape(spread[0].shape)
+
+    return apply
+
+
+ARITHMETIC: dict[str, Callable[..., Floats]] = {
+    "+": np.add,
+    "-": subtract,
+    "*": np.multiply,
+    "/": np.divide,
+    "**": _steady(np.power),
+    "log": _steady(np.log),
+    "exp": _steady(np.exp),
+    "negate": np.negative,
+    "abs": np.abs,
+    "sqrt": np.sqrt,
+    "sign": np.sign,
+    "clip": lambda x, low, high: np.minimum(np.maximum(x, low), high),
+}

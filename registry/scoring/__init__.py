@@ -1,0 +1,1 @@
+"""Outcomes, the kinds of claim, the search over settings, and statistics."""
