@@ -1,0 +1,153 @@
+"""Rewrites the other arrangements of dates as one date in each row, so that a single reader serves them all."""
+
+from dataclasses import replace
+
+from registry.ingest import words
+from registry.ingest.datecolumn import Candidate, are_spaced
+from registry.ingest.dates import is_bare_number, readings
+from registry.ingest.grid import Grid, check_text_cells
+from registry.ingest.numbers import is_gap, is_number
+
+_TOP = 60  # rows in which a header is looked for
+_PART_LETTERS = ((words.MONTH, "M"), (words.QUARTER, "Q"), (words.WEEK, "W"))
+
+
+def _is_year(cell: str) -> bool:
+    return any(when.grain == "yearly" for when in readings(cell).values())
+
+
+def _within_year(cell: str) -> bool:
+    """Whether a cell names a month or a quarter, with no year."""
+    if not cell or is_number(cell) or readings(cell):
+        return False
+    return any(when.grain in ("monthly", "quarterly") for when in readings(f"2000 {cell}").values())
+
+
+def _period(year: str, part: str, letter: str, day: str) -> str:
+    if not part or part == "M13":  # the thirteenth month is the year as a whole
+        return year
+    return f"{year[:4]} {letter if part.isdigit() else ''}{part} {day}".strip()
+
+
+def join_date_parts(grid: Grid) -> Grid | None:
+    """Joins a column of years to one of months, quarters or weeks, and to one of days."""
+    for top, header in enumerate(grid.rows[:_TOP]):
+        labels = [words.word(cell) for cell in header[:_TOP]]
+        year = next((at for at, label in enumerate(labels) if label in words.YEAR), None)
+        if year is None:
+            continue
+        below = range(top + 1, min(top + _TOP, len(grid.rows)))
+        parts = [
+            (at, letter)
+            for names, letter in _PART_LETTERS
+            for at, label in enumerate(labels)
+            if label in names or (letter == "M" and at == year + 1 and not label)
+            if any(
+                _within_year(cell := grid.cell(row, at)) or (label and cell.isdigit() and len(cell) < 3)
+                for row in below
+            )
+            if label not in words.DATE or any(_within_year(grid.cell(row, at)) for row in below)
+        ]
+        if not parts:
+            continue
+        part, letter = parts[0]
+        day = next((at for at, label in enumerate(labels) if label in words.DAY and letter == "M"), None)
+        rows, current = [list(cells) for cells in grid.rows], ""
+        rows[top][year] = "date"
+        for row in range(top + 1, len(rows)):
+            cell, within = grid.cell(row, year), grid.cell(row, part)
+            current = cell or current  # a year is often written once, on its first row
+            if _is_year(current) and (cell or within):
+                rows[row][year] = _period(current, within, letter, "" if day is None else grid.cell(row, day))
+                for used in (part, day):
+                    if used is not None and used < len(rows[row]):
+                        rows[row][used] = ""
+        return replace(grid, rows=rows)
+    return None
+
+
+def unfold_years(grid: Grid) -> Grid | None:
+    """Turns a row for each year, with a column for each month or quarter, into a row for each period."""
+    for top, header in enumerate(grid.rows[:_TOP]):
+        parts = {at: cell for at, cell in enumerate(header[:_TOP]) if _within_year(cell)}
+        grains = {at: next(iter(readings(f"2000 {cell}").values())).grain for at, cell in parts.items()}
+        months = [at for at in parts if grains[at] == "monthly"]
+        chosen = months or list(parts)
+        if len(chosen) != (12 if months else 4):
+            continue
+        later = range(top + 1, len(grid.rows))
+        year = next((at for at in range(chosen[0]) if any(_is_year(grid.cell(r, at)) for r in later)), None)
+        if year is None:
+            continue
+        labels = [at for at in range(chosen[0]) if at != year]
+        rows, lines = [cells[:1] for cells in grid.rows[:top]], list(grid.lines[: top + 1])
+        rows.append(["date", "value", *(header[at] for at in labels)])
+        for row in later:
+            cells = grid.rows[row]
+            if cells == header:
+                unfolded = [rows[top]]
+            elif _is_year(start := grid.cell(row, year)):
+                rest = [grid.cell(row, at) for at in labels]
+                unfolded = [[f"{start[:4]} {parts[at]}", grid.cell(row, at), *rest] for at in chosen]
+            else:
+                unfolded = [[start, grid.cell(row, chosen[0])]]
+            rows += unfolded
+            lines += [grid.lines[row]] * len(unfolded)
+        return replace(grid, rows=rows, lines=lines)
+    return None
+
+
+def _periods_across(grid: Grid, row: int) -> list[str]:
+    """A row's cells as periods, with a year from the row above joined to bare months or quarters."""
+    cells, year = list(grid.rows[row]), ""
+    if row and any(map(_is_year, grid.rows[row - 1])) and any(map(_within_year, cells)):
+        for at, cell in enumerate(cells):
+            year = grid.cell(row - 1, at) or year
+            if _is_year(year) and _within_year(cell):
+                cells[at] = f"{year[:4]} {cell}"
+    return cells
+
+
+def find_periods_across(grid: Grid, down: Candidate | None, expected: bool) -> int | None:
+    """The row that holds the periods, if they run across the top. `down` is the best column of dates."""
+    if down and down.sure and (down.varies or down.column == 0):
+        return None
+    for row in range(min(_TOP, len(grid.rows) - 1, down.first + 1 if down else _TOP)):
+        cells = _periods_across(grid, row)
+        dates = [cell for cell in cells if readings(cell)]
+        if not dates or (len(dates) == 1 and not expected):
+            continue
+        others = [cell for cell in cells[cells.index(dates[0]) :] if is_number(cell) and not readings(cell)]
+        spelled = not any(map(is_bare_number, dates))
+        if len(others) > len(dates) // 4 or not (spelled or len(dates) == 1 or are_spaced(dates)):
+            continue
+        if down and row == down.first and cells.index(dates[0]) == down.column and len(set(dates)) < 3:
+            continue
+        columns = [at for at, cell in enumerate(cells) if readings(cell)]
+        if _periods_across(grid, row + 1) != grid.rows[row + 1]:
+            return row + 1
+        if any(is_number(grid.cell(r, at)) for r in range(row + 1, len(grid.rows)) for at in columns):
+            return row
+    return None
+
+
+def transpose(grid: Grid, top: int) -> tuple[Grid, list[tuple[int, str]], list[int]]:
+    """The grid with its periods running down, the lines left out, and the line behind each new column."""
+    header = _periods_across(grid, top)
+    first = next(at for at, cell in enumerate(header) if readings(cell))
+    kept, skipped = [top], [(grid.lines[row], "above the table") for row in range(top)]
+    for row in range(top + 1, len(grid.rows)):
+        cells = grid.rows[row]
+        if any(is_number(cell) for cell in cells[first:]):
+            kept.append(row)
+        else:
+            blank = all(map(is_gap, cells))
+            skipped.append((grid.lines[row], "blank" if blank else "no values"))
+    width = max(len(grid.rows[row]) for row in kept)
+    check_text_cells(grid.source, width * len(kept))
+    padded = [
+        cells + [""] * (width - len(cells)) for cells in (header, *(grid.rows[row] for row in kept[1:]))
+    ]
+    rows = [list(cells) for cells in zip(*padded, strict=True)]
+    turned = replace(grid, rows=rows, lines=range(1, width + 1), unit="column")
+    return turned, skipped, [grid.lines[row] for row in kept]

@@ -1,0 +1,81 @@
+"""Delimited text as a grid."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+
+from registry.errors import InputError
+from registry.ingest.dates import readings
+from registry.ingest.grid import Grid
+from registry.ingest.numbers import is_number
+
+SPACES = " "
+_SEPARATORS = ("\t", ";", ",", "|", SPACES)
+_INVISIBLE = " \t\r\n\x0b\x0c\x1a\u00a0\u202f\u200b\u200e\u200f\ufeff"
+_SAMPLED_LINES = 30
+_FIELD = re.compile(r"[;,\t|]|\s+")
+
+
+def to_utf8(source: str, data: bytes) -> bytes:
+    """Text in UTF-8, UTF-16 or Windows-1252, as UTF-8 with one kind of line end."""
+    if not data.isascii() or b"\0" in data:
+        from charset_normalizer import from_bytes
+
+        encodings = ["utf_8", "utf_16", "utf_16_le", "utf_16_be"] + ["cp1252"] * (b"\0" not in data)
+        match = from_bytes(data, cp_isolation=encodings, threshold=1.0, preemptive_behaviour=False).best()
+        if match is None or b"\0" in (data := match.output()):
+            raise InputError(
+                f"{source} is not a workbook, nor text in UTF-8, UTF-16 or Windows-1252.",
+                "Save it as CSV in UTF-8.",
+            )
+    if b"\r" in data:
+        data = data.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return data
+
+
+def _records(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+    """Each record, with the number of lines that have been read by its end."""
+    lines: Iterator[str] = io.StringIO(text, newline="\n")
+    if separator == SPACES:
+        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    for cells in reader:
+        yield reader.line_num, [cell.strip(_INVISIBLE) for cell in cells]
+
+
+def find_separator(text: str) -> str:
+    """The separator under which the most text is dates and numbers."""
+    lines = text.split("\n")
+    sample = [line[:1000] for line in lines[:5] + lines[5 :: len(lines) // _SAMPLED_LINES + 1]]
+
+    def understood(separator: str) -> int:
+        rows = [cells for line in sample if separator in line for _, cells in _records(line, separator)]
+        found = sum(len(c) for cells in rows if len(cells) > 1 for c in cells if is_number(c) or readings(c))
+        # Spaces also fall inside titles and dates, so they must do clearly better.
+        return found // 2 if separator == SPACES else found
+
+    return max(_SEPARATORS, key=understood)
+
+
+def looks_like_data(line: str) -> bool:
+    """Whether text that was not split into cells is a date followed by numbers."""
+    first, *rest = [part.strip('"') for part in _FIELD.split(line.strip()) if part.strip('"')] or [""]
+    return len(first) > 4 and bool(readings(first)) and bool(rest) and is_number(rest[0])
+
+
+def extend(grid: Grid, lines: list[int], text: str, first_line: int) -> None:
+    """Adds the records of some text to a grid, and the line on which each starts to `lines`."""
+    done = 0
+    try:
+        for end, cells in _records(text, grid.separator or ","):
+            if end > done + 1 and any(looks_like_data(line) for c in cells for line in c.split("\n")[1:]):
+                raise csv.Error
+            grid.rows.append(cells)
+            lines.append(first_line + done)
+            done = end
+    except csv.Error:
+        raise InputError(
+            f"{grid.place(first_line + done)}: a quotation mark is never closed, or a cell is far too long.",
+            "Correct that line.",
+        ) from None

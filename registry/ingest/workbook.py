@@ -1,0 +1,76 @@
+"""The sheets of a workbook as grids."""
+
+import io
+import re
+import warnings
+import zipfile
+from datetime import date
+
+from registry.errors import InputError
+from registry.ingest.grid import Grid, check_text_cells
+from registry.ingest.numbers import stored
+from registry.ingest.options import shown
+
+MAX_UNPACKED = 512 << 20
+
+_COLUMN = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]+)\d""")
+_ROW = re.compile(rb"""\sr\s*=\s*["'][A-Za-z]*(\d+)["'][^<>/]*>""")
+_EMPTY_CELL = re.compile(rb"<(?:\w+:)?c\s[^<>]*/>|<(?:\w+:)?row\s[^<>]*>")
+
+
+def check_extent(source: str, archive: zipfile.ZipFile) -> None:
+    """A sheet is loaded as a full rectangle, so one far cell in a tiny file could take all the memory."""
+    if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED:
+        raise InputError(
+            f"{source} unpacks to over {MAX_UNPACKED >> 20} MB, which is the limit for a workbook.",
+            "Save the sheet as CSV.",
+        )
+    for member in archive.infolist():
+        if b"sheetData" not in (content := archive.read(member)):
+            continue
+        content = _EMPTY_CELL.sub(b"", content)
+        letters = max(
+            set(_COLUMN.findall(content)), key=lambda found: (len(found), found.upper()), default=b""
+        )
+        width = sum((letter - 64) * 26**place for place, letter in enumerate(letters.upper()[::-1][:9]))
+        height = max((int(row[:12]) for row in set(_ROW.findall(content))), default=0)
+        check_text_cells(source, width * height)
+
+
+def _text(value: object) -> str:
+    if isinstance(value, str):
+        return value.strip()
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return stored(value)
+    return value.isoformat() if isinstance(value, date) else str(value)
+
+
+def read_workbook(source: str, data: bytes, wanted: str | None) -> list[Grid]:
+    """Every visible sheet, and the wanted one even if it is hidden."""
+    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    grids, cells = [], 0
+    try:
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        for about in book.sheets_metadata:
+            hidden = about.visible != SheetVisibleEnum.Visible and about.name != wanted
+            if hidden or about.typ != SheetTypeEnum.WorkSheet:
+                continue
+            sheet = book.get_sheet_by_name(about.name)
+            last_row, last_column = sheet.end or (0, 0)
+            cells += (last_row + 1) * (last_column + 1)
+            check_text_cells(source, cells)
+            rows = [list(map(_text, row)) for row in sheet.to_python(skip_empty_area=False)]
+            name = f"{source}, sheet {shown(about.name)}"
+            grids.append(Grid(name, rows, range(1, len(rows) + 1), about.name, "row"))
+    except BaseException as error:
+        # A damaged file can make the parser panic, and a panic is no Exception and has no class to import.
+        expected = isinstance(error, CalamineError | OSError | ValueError | OverflowError)
+        if not expected and type(error).__name__ != "PanicException":
+            raise
+        raise InputError(
+            f"{source} cannot be opened as a workbook: {shown(str(error), 100)}.",
+            "Remove any password and save it again, or save the sheet as CSV.",
+        ) from None
+    return grids
