@@ -126,9 +126,19 @@ def test_undefined_resamples_widen_the_interval_until_it_is_undefined():
     (low, high), (lower, higher) = interval(values, undefined(0)), interval(values, undefined(100))
     assert lower < low < high < higher
     assert interval(values, undefined(251)) is None
-    assert interval(np.zeros(9), lambda means: 1 / means[:, 0]) is None
-    assert interval(np.ones(1), first_column) is None
-    assert interval(np.ones(9), first_column) == (1, 1)
+    assert interval(np.zeros(12), lambda means: 1 / means[:, 0]) is None
+
+
+def test_too_few_periods_or_no_variation_give_no_interval():
+    assert interval(persistent(9), first_column) is None
+    assert interval(persistent(10), first_column) is not None
+    assert interval(np.full(12, 0.1), first_column) is None
+
+
+def test_interval_of_a_mean_covers_it_about_as_often_as_it_says():
+    samples = np.random.default_rng(0).normal(size=(400, 120))
+    low, high = np.array([interval(sample, first_column, draws=1000) for sample in samples]).T
+    assert 0.9 < np.mean((low < 0) & (high > 0)) < 0.98
 
 
 def test_reality_check_agrees_with_arch():
@@ -165,9 +175,15 @@ def test_reality_check_holds_few_settings_at_a_time():
 
 
 def test_reality_check_without_data_is_undefined():
-    for chunks in ([], [np.empty((0, 9))], [np.empty((3, 0))], [np.ones((3, 1))], [np.array([[1, NAN]])]):
+    for chunks in (
+        [],
+        [np.empty((0, 12))],
+        [np.empty((3, 0))],
+        [np.ones((3, 9))],
+        [np.array([[1, NAN] * 6])],
+    ):
         assert reality_check(chunks) is None
-    assert reality_check([np.zeros((3, 9))]) == 1
+    assert reality_check([np.zeros((3, 12))]) == 1
 
 
 def test_seeded_results_never_change():

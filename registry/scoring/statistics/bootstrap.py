@@ -16,6 +16,7 @@ from registry.scoring.statistics.spread import TOLERANCE
 SEED = 2
 DRAWS = 10_000
 CHECK_DRAWS = 1_000
+MIN_PERIODS = 10  # resamples of fewer understate the uncertainty too much to be shown
 _BLOCKS_AT_ONCE = 1 << 14  # keeps the working arrays in the processor's cache
 _CELLS_AT_ONCE = 1 << 20
 _BATCH_CELLS = 1 << 21
@@ -54,15 +55,19 @@ def interval(
     """The percentile interval of a function of the means of `columns`, which is n periods by k.
 
     `statistic` takes the resampled means, draws by k, and gives a figure for each draw. A figure that is not
-    finite is counted against both ends. None with fewer than two periods, or where that leaves an end open.
+    finite is counted against both ends. None where that leaves an end open, with fewer than `MIN_PERIODS`,
+    or where the resamples agree: twelve hits of twelve do not make a hit rate certain.
     """
-    if len(columns) < 2:
+    if len(columns) < MIN_PERIODS:
         return None
     with np.errstate(all="ignore"):
         figures = statistic(resampled_means(columns.reshape(len(columns), -1), draws, block_length))
     defined = np.sort(figures[np.isfinite(figures)])
     outside = int(draws * (1 - level) / 2 + TOLERANCE) - (draws - len(defined))
-    return None if outside < 0 else (float(defined[outside]), float(defined[-1 - outside]))
+    if outside < 0:
+        return None
+    low, high = float(defined[outside]), float(defined[-1 - outside])
+    return None if math.isclose(low, high, rel_tol=TOLERANCE) else (low, high)
 
 
 def reality_check(
@@ -72,14 +77,14 @@ def reality_check(
 
     `advantages` gives arrays of settings by n periods: a setting's gain over the baseline in each. They are
     read once, and how they are divided changes nothing. The p-value is (1 + the resamples whose best
-    recentred mean is at least the best observed mean) / (1 + draws). None with no settings, fewer than two
-    periods or a value that is not finite.
+    recentred mean is at least the best observed mean) / (1 + draws). None with no settings, fewer than
+    `MIN_PERIODS` or a value that is not finite.
     """
     best, largest = -math.inf, 0.0
     resampled = np.full(draws, -math.inf)
     for batch in _batches(advantages):
         n = batch.shape[1]
-        if n < 2 or not np.isfinite(batch).all():
+        if n < MIN_PERIODS or not np.isfinite(batch).all():
             return None
         best, largest = max(best, batch.mean(axis=1).max()), max(largest, batch.max(), -batch.min())
         prefixes = _prefix_sums(batch)
