@@ -25,10 +25,9 @@ def shares_a_column(a: Panel, b: Panel) -> bool:
     if len(common) < FEWEST_DISTINCT or not a.columns or not b.columns:
         return False
     left, right = _varied(a, rows_a), _varied(b, rows_b)
-    return any(
-        _any_agree(ours, theirs, row, i, j)
-        for ours, theirs in ((left, right), (right, left))
-        for row, i, j in _matches_at_ends(ours, theirs)
+    telling = _telling(left), _telling(right)
+    return any(_any_agree(left, right, *match) for match in _matches_at_ends(*telling)) or any(
+        _any_agree(right, left, *match) for match in _matches_at_ends(*telling[::-1])
     )
 
 
@@ -43,6 +42,20 @@ def _varied(panel: Panel, rows: Ints) -> Floats:
     """The series of all columns side by side, less those with too few distinct values to count."""
     parts = (values[rows] for values in panel.columns.values())
     return np.hstack([part.compress(_distinct(part) >= FEWEST_DISTINCT, axis=1) for part in parts])
+
+
+def _telling(values: Floats) -> Floats:
+    """The values less any that fills over a fifth of its series, as zero does in a column of dividends.
+
+    Such values would match nearly every pair. A series has four at most, so of twelve distinct values that
+    two series share, some remain on both sides.
+    """
+    ranked, counts = np.sort(values, axis=0), np.count_nonzero(~np.isnan(values), axis=0)
+    telling = values.copy()
+    for fifth in range(5):
+        same = values == ranked[counts * fifth // 5, np.arange(len(counts))]
+        telling[same & (5 * np.count_nonzero(same, axis=0) > counts)] = np.nan
+    return telling
 
 
 def _matches_at_ends(ours: Floats, theirs: Floats) -> Iterator[tuple[int, Ints, Ints]]:

@@ -32,7 +32,7 @@ def check_target(path: str | os.PathLike[str]) -> None:
 def write_sqlite(frame: "pd.DataFrame", path: str | os.PathLike[str], table: str) -> None:
     """Writes a frame from `to_frame` as a new database, whole or not at all.
 
-    The text columns, `period` and `series`, are the primary key. A gap is NULL. Raises as `check_target` does.
+    The text columns, `period` and `series`, are the primary key. A gap is NULL. Raises like `check_target`.
     """
     check_target(path)
     target = Path(path)

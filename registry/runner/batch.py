@@ -162,7 +162,7 @@ class _Session(ExitStack):
         return process, folder, Feed(self._panel, rule.frequency, rule.columns, rule.panel_form)
 
     def _read(self, call: object, places: Mapping[str, int]) -> Floats:
-        """A reply's numbers, by series. A name counts only once it is in the history, as it would have then."""
+        """A reply's numbers, by series. Only names in the history count, whatever came later."""
         values = np.full(len(self._panel.series), np.nan)
         for name, value in call.items() if isinstance(call, dict) else [(None, call)]:
             if value is None:
