@@ -100,7 +100,7 @@ class Evaluator:
     def _compute(self, node: Node, scope: Scope) -> Value:
         op, args = node.op, node.args
         if op in ARITHMETIC:
-            return finite(ARITHMETIC[op](*(self.numbers(arg, scope) for arg in args)))
+            return self._arithmetic(node, scope)
         if op in _COMPARISONS:
             return self._compare(node, scope)
         if op in FITTED:
@@ -142,6 +142,17 @@ class Evaluator:
             values[before : before + len(inside)] = inside
         return values.reshape(*self._axes, *values.shape)
 
+    def _arithmetic(self, node: Node, scope: Scope) -> Value:
+        values, function = [self.value(arg, scope) for arg in node.args], ARITHMETIC[node.op]
+        varying = [value for arg, value in zip(node.args, values, strict=True) if not _fixed(arg)]
+        if len(varying) == 1 and isinstance(switch := varying[0], Truth):
+            levels = function(
+                *(np.array(switch.levels) if x is switch else numbers(x).ravel() for x in values)
+            )
+            if np.isfinite(levels).all():
+                return switch._replace(levels=(levels.item(0), levels.item(1)))
+        return finite(function(*map(numbers, values)))
+
     def _compare(self, node: Node, scope: Scope) -> Truth:
         left, right = node.args
         a, b = self.numbers(left, scope), self.numbers(right, scope)
@@ -165,7 +176,10 @@ class Evaluator:
         if node.op == "not":
             return Truth(~first.true, first.known)
         if node.op == "if":
-            chosen = np.where(first.true, *(self.numbers(arg, scope) for arg in node.args[1:]))
+            yes, no = (self.numbers(arg, scope) for arg in node.args[1:])
+            if all(map(_fixed, node.args[1:])) and np.isfinite([no, yes]).all():
+                return first._replace(levels=(no.item(), yes.item()))
+            chosen = np.where(first.true, yes, no)
             np.copyto(chosen, np.nan, where=~first.known)
             return chosen
         second = truth(self.value(node.args[1], scope))
@@ -176,7 +190,7 @@ class Evaluator:
         value, eligible = self.value(node.args[0], scope), truth(self.value(node.args[1], scope))
         allowed = eligible.true & eligible.known
         if node.op == "only" and isinstance(value, Truth):
-            return Truth(value.true, value.known & allowed)
+            return value._replace(known=value.known & allowed)
         masked = np.where(allowed, numbers(value), np.nan)
         if node.op == "only":
             return masked
@@ -211,6 +225,10 @@ class Evaluator:
             return finite(subtract(x, self._window("mean", x, n)) / self._window("std", x, n))
         joined = finite(rolling.rolling(_JOINS[op], x, n, self._start))
         return joined / n if op == "mean" else joined
+
+
+def _fixed(node: Node) -> bool:
+    return node.constant and not node.parameters
 
 
 def _take(x: np.ndarray, rows: range | bytes | None) -> np.ndarray:

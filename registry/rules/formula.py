@@ -81,10 +81,10 @@ class Formula:
 
     def predict(self, box: Box, origins: Ints, lesson: Lesson, which: Ints) -> Value:
         """The value at `origins[i]` when fitted on the set numbered `which[i]`."""
-        if not self.fitted or len(lesson.sets) == 1:
-            return self.values(box, origins, self.learn(box, lesson))
         if self.batched:
             learned = self.learn(box, lesson)
+            if len(lesson.sets) == 1:
+                return self.values(box, origins, learned)
             return self.values(
                 box, origins, {key: [c[..., which, :] for c in fit] for key, fit in learned.items()}
             )

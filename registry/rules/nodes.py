@@ -62,3 +62,13 @@ def unfitted(node: Node) -> Node:
     if node.op in ("only", "rank") or (node.op == "if" and not node.args[0].fitted):
         return Node(node.op, first, *rest)
     return Node("known", *(arg for arg in (first, *rest) if not arg.constant), number(0))
+
+
+def unscaled(node: Node) -> Node:
+    """The same rule without standardizing or demeaning its regressors, which changes no prediction."""
+    if not node.fitted:
+        return node
+    args = [unscaled(arg) for arg in node.args]
+    if node.op == "ols":
+        args = [arg.args[0] if arg.op in ("standardize", "demean") else arg for arg in args]
+    return Node(node.op, *args)

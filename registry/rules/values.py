@@ -11,17 +11,23 @@ TOLERANCE = 1e-10  # numbers this close, relative to their size, are equal
 
 
 class Truth(NamedTuple):
-    """An eighth the size of numbers. `true` means nothing where `known` is false."""
+    """One of two numbers, at a quarter of the size. `true` means nothing where `known` is false."""
 
     true: Bools
     known: Bools
+    levels: tuple[float, float] = (0.0, 1.0)  # what false and true stand for: `1 if x > y else -1` is a Truth
 
 
 Value = Floats | Truth
 
 
 def numbers(value: Value) -> Floats:
-    return np.where(value.known, value.true, np.nan) if isinstance(value, Truth) else value
+    if not isinstance(value, Truth):
+        return value
+    true, present = np.broadcast_arrays(value.true, value.known)
+    found = true.astype(np.float64) if value.levels == (0, 1) else np.where(true, *value.levels[::-1])
+    np.copyto(found, np.nan, where=~present)
+    return found
 
 
 def known(value: Value) -> Bools:
@@ -29,12 +35,17 @@ def known(value: Value) -> Bools:
 
 
 def truth(value: Value) -> Truth:
-    return value if isinstance(value, Truth) else Truth(value != 0, known(value))
+    """With the levels 0 and 1: true is whatever is not zero."""
+    if isinstance(value, Truth) and value.levels == (0, 1):
+        return value
+    return Truth(numbers(value) != 0, known(value))
 
 
 def each(value: Value, change: Callable[[np.ndarray], np.ndarray]) -> Value:
     """Reshapes or indexes a value of either sort."""
-    return Truth(*map(change, value)) if isinstance(value, Truth) else change(value)
+    if isinstance(value, Truth):
+        return Truth(change(value.true), change(value.known), value.levels)
+    return change(value)
 
 
 def finite(x: Floats) -> Floats:

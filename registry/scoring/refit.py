@@ -1,8 +1,11 @@
 """`[refit]`: from the cut on, the setting is chosen and fitted again every so many periods."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from registry.data.panel import Floats, Ints, Panel
+from registry.rules.nodes import unscaled
 from registry.rules.plans import Refit
 from registry.rules.trainings import Trainings
 from registry.rules.values import numbers
@@ -16,6 +19,7 @@ def refitted(rule: Rule, plan: Refit, panel: Panel, origins: Ints, first: int, c
     A refit at row r learns from the windows that ended by r - delay, and serves the origins up to the next.
     """
     terms, grid = rule.terms, rule.grid
+    rule = replace(rule, node=rule.node and unscaled(rule.node))  # so that its fits can be solved in a batch
     raw = np.full((len(origins), len(panel.series)), np.nan)
     points, which = np.unique(origins - (origins - cut) % plan.every, return_inverse=True)
     seen = points - terms.delay

@@ -23,6 +23,7 @@ from registry.scoring.sources import Rule, Source
 MAX_WORK = 10**11  # values computed in one search
 _TRUTHS_AT_ONCE = 1 << 19
 _NUMBERS_AT_ONCE = 1 << 16
+_FEW_SETS = 16
 
 Calls = Callable[[Box], Value]
 Chunks = Iterator[
@@ -35,7 +36,7 @@ def check_work(values: int, key: str) -> None:
     if values > MAX_WORK:
         raise InputError(
             f"`{key}` would take {values:.1e} evaluations, and the limit is {MAX_WORK:.0e}.",
-            "Try fewer settings, folds or refits.",
+            "Try fewer settings or folds.",
         )
 
 
@@ -121,15 +122,22 @@ class Study:
         scorable = self.kind.scorable & (self.origins >= since)[:, None]
         return self.sweep(calls, lambda chunks, common: self.totals(chunks, common, common & scorable))
 
-    def sums(self, values: Value, common: Bools, sets: Trainings) -> Floats:
-        """For each setting and each set of windows: the count, the sum of gains and the sum of squares."""
-        counted = common & self.kind.scorable
-        gains = self.kind.counted_gains(values, common, counted)
-        parts = (
-            sets.sums(x.sum(axis=-1, keepdims=True, dtype=np.float64))
-            for x in (counted, gains, gains * gains)
-        )
-        return np.stack(np.broadcast_arrays(*parts))[..., 0]
+    def summer(self, common: Bools, sets: Trainings) -> Callable[[Value], Floats]:
+        """Gives the count, the sum of gains and the sum of their squares, each as settings by sets."""
+        counted, windows = common & self.kind.scorable, np.arange(len(self.origins))[:, None]
+        counts = sets.sums(counted.sum(axis=1, keepdims=True, dtype=np.float64))[:, 0]
+        few = range(len(sets) if len(sets) <= _FEW_SETS else 0)
+        totallers = [self.kind.totaller(common, counted & np.isin(windows, sets.members(at))) for at in few]
+
+        def sums(values: Value) -> Floats:
+            if totallers and isinstance(values, Truth):  # their totals are quicker than any running sum
+                parts = list(np.stack([totaller(values) for totaller in totallers], axis=-1))
+            else:
+                gains = self.kind.counted_gains(values, common, counted)
+                parts = [sets.sums(x.sum(axis=-1, keepdims=True))[..., 0] for x in (gains, gains * gains)]
+            return np.stack(np.broadcast_arrays(counts, *parts))
+
+        return sums
 
     def merits(self, columns: dict[str, Floats]) -> Floats:
         """Higher is better. An undefined figure comes last, but for a setting that was never scored."""
@@ -145,8 +153,9 @@ class Study:
 
         def read(chunks: Chunks, common: Bools) -> Ints:
             chosen, best = np.full(len(sets), -1), np.full(len(sets), -np.inf)
+            summer = self.summer(common, sets)
             for indexes, values in chunks:
-                sums = self.sums(values, common, sets)
+                sums = summer(values)
                 merits = self.merits({"n": sums[0]} | self.kind.figures(*sums))
                 own, top = indexes[first_best(merits)], merits.max(axis=0)
                 margin = TOLERANCE * np.abs(top)

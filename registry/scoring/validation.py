@@ -30,12 +30,12 @@ def validate(study: Study, plan: Validation, common: Bools) -> tuple[int, Floats
     chosen = study.choose(trainings)
 
     def read(chunks: Chunks, called: Bools) -> tuple[dict[str, Floats], Floats]:
-        sums = np.zeros((3, len(parts)))
+        sums, summer = np.zeros((3, len(parts))), tested.summer(called, test_sets)
 
         def noting(indexes: Ints, values: Value) -> tuple[Ints, Value]:
             if (wanted := np.isin(indexes, chosen)).any():
                 folds = np.flatnonzero(np.isin(chosen, indexes))
-                found = tested.sums(each(values, lambda x: x[wanted]), called, test_sets)
+                found = summer(each(values, lambda x: x[wanted]))
                 sums[:, folds] = found[:, np.searchsorted(indexes[wanted], chosen[folds]), folds]
             return indexes, values
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from registry.data.panel import Bools, Floats, Ints
 from registry.rules.terms import Terms
-from registry.rules.values import Truth, Value, known
+from registry.rules.values import Truth, Value, known, numbers
 from registry.scoring.figures import average, by_date
 from registry.scoring.kinds.base import Headline, Kind, Sheet, Totaller
 from registry.scoring.statistics import binomial
@@ -44,7 +44,11 @@ class Direction(Kind):
         fell, mask = np.packbits(self._sides < 0), np.packbits(counted)
 
         def totals(raw: Value) -> tuple[Floats, Floats]:
-            up = raw.true if isinstance(raw, Truth) else raw > 0
+            up = (
+                raw.true
+                if isinstance(raw, Truth) and raw.levels[0] <= 0 < raw.levels[1]
+                else numbers(raw) > 0
+            )
             hits = (np.packbits(up.reshape(len(up), -1), axis=1) ^ fell) & mask
             count = np.bitwise_count(hits).sum(axis=1, dtype=np.float64)
             return count, count

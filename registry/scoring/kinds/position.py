@@ -5,7 +5,7 @@ with no call keeps what it has, and nothing drifts over a window that has no out
 """
 
 import math
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -95,35 +95,40 @@ class Position(Kind):
         return {"sharpe": np.where((deviations > TOLERANCE * squares) & (n > 1), ratio, np.nan)}
 
     def totaller(self, common: Bools, counted: Bools) -> Totaller:
-        """All in or all out of one series never drifts, so its sums change only where the call does."""
-        general = super().totaller(common, counted)
-        rows = np.flatnonzero(common)
-        if len(self.series) > 1 or not len(rows) or (self.outcomes.value <= -1).any():
+        """Where one series has one of two weights, a window's gain depends only on its call and the last.
+
+        So a setting's sums are those of never switching, corrected at each switch.
+        """
+        general, rows = super().totaller(common, counted), np.flatnonzero(common)
+        if len(self.series) > 1 or not len(rows) or rows[-1] - rows[0] >= len(rows):
             return general
-        called = slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] < len(rows) else rows
-        excess, cost = (self._returns[0] * counted)[rows, 0], self.terms.cost * counted[rows, 0]
-        later, later_squares = (np.cumsum(x[::-1])[::-1] for x in (excess, excess * excess))
-        # What an exit and an entry at each window add to the two sums.
-        sums = np.stack([-later - cost, later - cost], axis=1).ravel()
-        squares = np.stack(
-            [cost * cost - later_squares, cost * (cost - 2 * excess) + later_squares], axis=1
-        ).ravel()
+        called = slice(rows[0], rows[-1] + 1)
+
+        @cache
+        def tables(levels: tuple[float, float]) -> tuple[Floats, Floats]:
+            odd = np.arange(len(common))[:, None] % 2 == 1
+            patterns = np.stack([odd & False, odd | True, odd, ~odd])
+            gains = self.counted_gains(Truth(patterns, common, levels), common, counted)[..., 0]
+            switched = np.where(odd.T, gains[:1:-1], gains[2:])
+            staying, switching = (np.stack([x, x * x])[..., called] for x in (gains[:2], switched))
+            onward = staying[..., ::-1].cumsum(axis=-1)[..., ::-1]
+            corrections = (onward - onward[:, ::-1]) + (switching - staying)
+            return onward[:, 0, 0], corrections.reshape(2, -1)
 
         def totals(raw: Value) -> tuple[Floats, Floats]:
             if not isinstance(raw, Truth):
                 return general(raw)
-            held = raw.true[:, called, 0]
-            changed = np.empty(held.shape, dtype=np.bool_)
-            changed[:, 0] = held[:, 0]
-            np.not_equal(held[:, 1:], held[:, :-1], out=changed[:, 1:])
-            places = np.flatnonzero(changed)
+            unswitched, corrections = tables(raw.levels)
+            state = raw.true[:, called, 0]
+            switches = np.empty(state.shape, dtype=np.bool_)
+            switches[:, 0] = state[:, 0]
+            np.not_equal(state[:, 1:], state[:, :-1], out=switches[:, 1:])
+            places = np.flatnonzero(switches)
             setting = places // len(rows)
             window = places - setting * len(rows)
-            trade = 2 * window + held[setting, window]
-            total, square = (
-                np.bincount(setting, x[trade], len(held)).astype(np.float64) for x in (sums, squares)
-            )
-            return total, square
+            entry = window + len(rows) * state[setting, window]
+            total, squares = (np.bincount(setting, part[entry], len(state)) for part in corrections)
+            return unswitched[0] + total, unswitched[1] + squares
 
         return totals
 
