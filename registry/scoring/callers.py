@@ -47,12 +47,15 @@ def rule_caller(methodology: Methodology, fit: Fit, cut: int, run: RunCode | Non
 
 @np.errstate(all="ignore")
 def normalise(terms: Terms, series: Sequence[str], raw: Floats) -> Floats:
-    """Submitted values, windows by series, as calls. Raises InputError for ones that are none."""
+    """Submitted values, windows by series, as calls. Raises InputError for ones that are none.
+
+    Named series are checked against a listed `universe`. One that is an expression needs data, and is not.
+    """
     if np.isinf(raw).any():
         raise InputError("A call must be a finite number.")
     listed = set(terms.universe) if isinstance(terms.universe, tuple) else set(series)
     for place in np.flatnonzero(~np.isnan(raw).all(axis=0)).tolist():
-        if series[place] not in listed:
+        if series[place] and series[place] not in listed:
             raise InputError(f"{series[place]!r} is outside the `universe`.", "Leave it out of the call.")
     raw = np.where([name == terms.benchmark for name in series], np.nan, raw)
     kind = KINDS[terms.kind]

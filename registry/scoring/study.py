@@ -79,7 +79,8 @@ class Study:
     def chunks(self, calls: Calls) -> Chunks:
         """A setting that cannot be fitted at all is left out."""
         grid, slowest = self.rule.grid, self.source.slowest()[0]
-        at_once = _TRUTHS_AT_ONCE if isinstance(calls(slowest), Truth) else _NUMBERS_AT_ONCE
+        compact = self.kind.compact and isinstance(calls(slowest), Truth)
+        at_once = _TRUTHS_AT_ONCE if compact else _NUMBERS_AT_ONCE
         cells = len(self.origins) * self.rule.terms.every * len(self.panel.series)
         for box in grid.boxes(at_once // cells, self.source.apart):
             indexes, values = grid.indexes(box), self.spread(calls(box), box)
@@ -126,7 +127,7 @@ class Study:
         """Gives the count, the sum of gains and the sum of their squares, each as settings by sets."""
         counted, windows = common & self.kind.scorable, np.arange(len(self.origins))[:, None]
         counts = sets.sums(counted.sum(axis=1, keepdims=True, dtype=np.float64))[:, 0]
-        few = range(len(sets) if len(sets) <= _FEW_SETS else 0)
+        few = range(len(sets) if self.kind.compact and len(sets) <= _FEW_SETS else 0)
         totallers = [self.kind.totaller(common, counted & np.isin(windows, sets.members(at))) for at in few]
 
         def sums(values: Value) -> Floats:

@@ -83,6 +83,11 @@ class Kind(ABC):
         """Rules for the default baseline, by description: the best in sample, and the first of equals."""
 
     @property
+    def compact(self) -> bool:
+        """Whether `totaller` reads truth values as they are, so that more of them fit in the cache."""
+        return False
+
+    @property
     def targets(self) -> Floats:
         """Windows by series: what a fitted rule learns to predict."""
         return self.outcomes.value

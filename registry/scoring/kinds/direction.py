@@ -31,6 +31,10 @@ class Direction(Kind):
         return np.where(self.outcomes.value == 0, np.nan, np.sign(self.outcomes.value))
 
     @property
+    def compact(self) -> bool:
+        return True
+
+    @property
     def scorable(self) -> Bools:
         return known(self._sides)
 

@@ -40,6 +40,10 @@ class Position(Kind):
         return {EQUAL_WEIGHTS if panel else "buy and hold": "1"}
 
     @property
+    def compact(self) -> bool:
+        return len(self.series) == 1
+
+    @property
     def per_year(self) -> float:
         """Windows in a year."""
         return (self.terms.periods_per_year or 1) / self.terms.horizon
@@ -100,7 +104,7 @@ class Position(Kind):
         So a setting's sums are those of never switching, corrected at each switch.
         """
         general, rows = super().totaller(common, counted), np.flatnonzero(common)
-        if len(self.series) > 1 or not len(rows) or rows[-1] - rows[0] >= len(rows):
+        if not self.compact or not len(rows) or rows[-1] - rows[0] >= len(rows):
             return general
         called = slice(rows[0], rows[-1] + 1)
 
