@@ -54,7 +54,7 @@ def place_moments(seconds: Ints, source: Frequency | None, frequency: Frequency,
 def _combine(
     moments: Moments, slots: Ints, groups: Ints, series: Ints, values: Floats, how: Aggregate
 ) -> tuple[Ints, Floats, Bools]:
-    """Takes one column's values in order of series and time. Returns its groups, their values, and which are partial."""
+    """Takes one column in order of series and time. Returns its groups, their values, and the partial."""
     starts = np.flatnonzero(np.diff(groups, prepend=-1))
     lasts = np.append(starts[1:], len(groups)) - 1
     another = np.diff(series) != 0

@@ -7,21 +7,25 @@ like a small file, so the results and the errors are the same.
 
 import io
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
 from registry.data.panel import Floats
-from registry.ingest.dates import readings
+from registry.errors import InputError
+from registry.ingest.dates import MAX_DATES, readings
 from registry.ingest.grid import Block, Coded, Grid, check_text_cells
-from registry.ingest.numbers import GAPS
+from registry.ingest.numbers import GAPS, is_number
 from registry.ingest.options import Decimal
-from registry.ingest.text import SPACES, extend, find_separator
+from registry.ingest.text import SPACES, extend, find_separator, split_line
 
-BULK_FROM = 2 << 20  # bytes; a smaller file is read before pandas would have been imported
+BULK_FROM = 3 << 20  # bytes; a smaller file is read before pandas would have been imported
 BLOCK = 4 << 20
 EDGE = 16 << 10
-_EDGE_LINES = 12
+_HEAD_LINES = 12
+_BLOCK_PER_COLUMN = 4 << 10  # each column of a block has a cost of its own
+_MAX_BLOCK = 64 << 20
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,8 @@ class Plan:
     date: int
     numeric: frozenset[int]
     decimal: Decimal | None
+    missing: tuple[str, ...]
+    dates: set[str] = field(default_factory=set)  # those that the blocks have shown
 
 
 Planner = Callable[[Grid], Plan | None]
@@ -45,102 +51,113 @@ def _line_end(data: bytes, position: int) -> int:
     return data.find(b"\n", position) + 1 or len(data)
 
 
-def _spans(data: bytes, start: int) -> Iterator[tuple[int, int]]:
-    tail = max(start, data.rfind(b"\n", 0, max(len(data) - EDGE, 0)) + 1)
-    while start < tail:
-        end = min(_line_end(data, start + BLOCK), tail)
-        yield start, end
-        start = end
-
-
-def _parse(data: bytes, lines: int, separator: str, plan: Plan) -> Block | None:
+def _read_csv(data: bytes, separator: str, plan: Plan) -> Any:
     import pandas as pd
 
-    gaps = sorted(GAPS | {gap.upper() for gap in GAPS} | {"NaN", "None"})
+    gaps = GAPS | {gap.upper() for gap in GAPS} | {"NaN", "None"}
+    gaps |= {mark for mark in plan.missing if not is_number(mark)}
+    settings: dict[str, Any] = {
+        # Not "category", which would turn a series named 007 into 7.
+        "dtype": {at: np.dtype(float if at in plan.numeric else object) for at in range(plan.width)},
+        "na_values": dict.fromkeys(plan.numeric, gaps),
+        "decimal": "," if plan.decimal == "comma" else ".",
+    }
+    # Only from 3.1 is the default conversion exact, and there the setting is deprecated.
+    if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1):
+        settings["float_precision"] = "round_trip"
+    return pd.read_csv(
+        io.BytesIO(data),
+        sep=separator,
+        header=None,
+        keep_default_na=False,
+        skipinitialspace=True,
+        skip_blank_lines=False,
+        low_memory=False,
+        **settings,
+    )
+
+
+def _parse(data: bytes, separator: str, plan: Plan) -> Block | None:
+    """The lines as a block, or None if any of them is irregular."""
+    import pandas as pd
+
     try:
-        frame = pd.read_csv(
-            io.BytesIO(data),
-            sep=separator,
-            header=None,
-            dtype={
-                column: "float64" if column in plan.numeric else "category" for column in range(plan.width)
-            },
-            na_values=dict.fromkeys(plan.numeric, gaps),
-            keep_default_na=False,
-            decimal="," if plan.decimal == "comma" else ".",
-            float_precision="round_trip",
-            skipinitialspace=True,
-            skip_blank_lines=False,
-            low_memory=False,
-        )
+        frame = _read_csv(data, separator, plan)
     except (ValueError, TypeError):
         return None
+    lines, numeric = _count(data, "\n"), sorted(plan.numeric)
     if frame.shape != (lines, plan.width):
         return None
-    columns: list[Coded | Floats] = []
+    numbers = frame[numeric].to_numpy(np.float64).T
+    columns: dict[int, Coded | Floats] = dict(zip(numeric, numbers, strict=True))
     separators = lines * (plan.width - 1)
-    for column, cells in frame.items():
-        if column in plan.numeric:
-            columns.append(values := cells.to_numpy(np.float64))
-            if np.isinf(values).any():
-                return None
-            continue
-        labels, codes = cells.array.categories.tolist(), cells.array.codes  # type: ignore[attr-defined]
+    for at in sorted(set(range(plan.width)) - plan.numeric):
+        codes, labels = pd.factorize(frame[at].to_numpy())
         if codes.min() < 0:
             return None
-        if b'"' in data:
+        if any(separator in label for label in labels):
             separators += int(np.array([label.count(separator) for label in labels])[codes].sum())
-        labels = [label.strip() for label in labels]
-        if column == plan.date and not all(map(readings, labels)):
-            return None
-        columns.append(Coded(labels, codes))
+        columns[at] = Coded([label.strip() for label in labels], codes.astype(np.int32))
+    block = Block(lines, [columns[at] for at in range(plan.width)])
+    dates = block.columns[plan.date]
     # The parser pads a short line without a word; only the count of separators shows one.
-    return Block(lines, columns) if _count(data, separator) == separators else None
+    if _count(data, separator) != separators or np.isinf(numbers).any() or not isinstance(dates, Coded):
+        return None
+    if not all(readings(label) for label in dates.labels if label not in plan.dates):
+        return None
+    plan.dates.update(dates.labels)
+    return block
+
+
+def _blocks(data: bytes, start: int, separator: str, plan: Plan) -> Iterator[tuple[int, int, Block | None]]:
+    """Where each stretch's second line starts, where the stretch ends, and its block if it makes one.
+
+    The first line is left to be read as text: it stands for the block when the file is cut into tables.
+    """
+    tail = data.rfind(b"\n", 0, max(len(data) - EDGE, 0)) + 1
+    size = max(BLOCK, min(plan.width * _BLOCK_PER_COLUMN, _MAX_BLOCK) if plan.width > 100 else 0)
+    quotes = 0  # odd while a quoted cell runs on past a line's end
+    while start < tail:
+        second, end = _line_end(data, start), min(_line_end(data, start + size), tail)
+        first, body = data[start:second], data[second:end]
+        counts = quotes, first.count(b'"'), _count(body, '"') if b'"' in body else 0
+        cells = split_line(first.decode(), separator)
+        regular = body and len(cells) == plan.width and readings(cells[plan.date])
+        closed = not any(count % 2 for count in counts)
+        yield second, end, _parse(body, separator, plan) if regular and closed else None
+        start, quotes = end, sum(counts)
 
 
 def read_text(source: str, data: bytes, planner: Planner, progress: Callable[[int], None]) -> Grid:
     """Reads UTF-8 text whose lines end in line feeds. `progress` is given the bytes read so far."""
-    start = _line_end(data, EDGE)
-    for _ in range(_EDGE_LINES):
+    start = EDGE
+    for _ in range(_HEAD_LINES):
         start = _line_end(data, start)
-    head = data[:start].decode()
-    separator = find_separator(head)
+    separator = find_separator(data[: min(start, BULK_FROM + EDGE)].decode(errors="ignore"))
     lines: list[int] = []
     grid = Grid(source, [], lines, separator=separator)
-    plan = None
-    if len(data) >= BULK_FROM and separator != SPACES and head.count('"') % 2 == 0:
-        extend(grid, lines, head, 1)
-        plan = planner(grid)
-        grid.rows.clear()
-        lines.clear()
+    line, cells = 1, 0
 
-    unread, line, cells = 0, 1, 0  # the start of the text that waits to be read cell by cell
-
-    def read_cells(end: int) -> None:
+    def read_cells(first: int, end: int) -> None:
         nonlocal line, cells
-        count = data.count(b"\n", unread, end)
-        cells += count + data.count(separator.encode(), unread, end) // (4 if separator == SPACES else 1)
+        count = data.count(b"\n", first, end)
+        cells += count + data.count(separator.encode(), first, end) // (4 if separator == SPACES else 1)
         check_text_cells(source, cells)
-        extend(grid, lines, data[unread:end].decode(), line)
+        extend(grid, lines, data[first:end].decode(), line)
         line += count
 
-    quotes = 0
-    for first, end in _spans(data, start) if plan else ():
-        # A block's first line is read as text, and stands for the block when the file is cut into tables.
-        second = _line_end(data, first)
-        body, opened = data[second:end], (quotes := quotes + data.count(b'"', first, second)) % 2
-        quotes += _count(body, '"') if b'"' in body else 0
-        if plan and body and not opened and quotes % 2 == 0 and _dated(data[first:second], separator, plan):
-            if block := _parse(body, _count(body, "\n"), separator, plan):
-                read_cells(second)
-                grid.blocks[len(grid.rows) - 1] = block
-                unread, line = end, line + block.size
+    if len(data) < BULK_FROM or separator == SPACES or data.count(b'"', 0, start) % 2:
+        read_cells(0, len(data))
+        return grid
+    read_cells(0, unread := start)
+    plan = planner(grid)
+    for second, end, block in _blocks(data, start, separator, plan) if plan else ():
+        if block:
+            read_cells(unread, second)
+            grid.blocks[len(grid.rows) - 1] = block
+            unread, line = end, line + block.size
+        if plan and len(plan.dates) > MAX_DATES:
+            raise InputError(f"{source} has over {MAX_DATES:,} distinct dates or times, which is the limit.")
         progress(end)
-    read_cells(len(data))
-    return replace(grid, decimal=plan.decimal) if plan and grid.blocks else grid
-
-
-def _dated(line: bytes, separator: str, plan: Plan) -> bool:
-    grid = Grid("", [], [], separator=separator)
-    extend(grid, [], line.decode(), 1)
-    return len(grid.rows[0]) == plan.width and bool(readings(grid.cell(0, plan.date)))
+    read_cells(unread, len(data))
+    return replace(grid, decimal=plan.decimal) if plan and plan.numeric and grid.blocks else grid

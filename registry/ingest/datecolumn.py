@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from registry.errors import InputError
 from registry.ingest import words
-from registry.ingest.dates import is_bare_number, readings
+from registry.ingest.dates import grain_of, is_bare_number, readings
 from registry.ingest.grid import Grid
 from registry.ingest.headers import same_header
 from registry.ingest.numbers import is_gap, is_number
@@ -30,18 +30,19 @@ class Candidate:
     grain: str
 
     @property
+    def own(self) -> bool:
+        """Whether the header leaves it possible that these are the rows' own periods."""
+        return not words.OTHER_DATE.search(words.word(self.label))
+
+    @property
     def sure(self) -> bool:
         """Whether nothing but a period would be headed, or placed, like this."""
-        if words.OTHER_DATE.search(words.word(self.label)):
-            return False
-        return words.word(self.label) in words.DATE or (
-            self.spelled and (self.named == 2 or self.column == 0)
-        )
+        placed = self.spelled and (self.named == 2 or self.column == 0)
+        return self.own and (placed or words.word(self.label) in words.DATE)
 
     @property
     def rank(self) -> tuple[bool, bool, bool, bool, int, bool]:
-        own = not words.OTHER_DATE.search(words.word(self.label))
-        return self.sure, own, self.varies, self.spelled, self.named, self.grain == "daily"
+        return self.sure, self.own, self.varies, self.spelled, self.named, self.grain == "daily"
 
 
 def are_spaced(cells: Sequence[str]) -> bool:
@@ -80,7 +81,7 @@ def _candidate(grid: Grid, column: int, sample: Sequence[int], wanted: str | Non
             _naming(label) or few or (len(dated) > 2 and are_spaced(leading))
         ):
             return None
-    grain = Counter(next(iter(readings(cells[row]).values())).grain for row in dated).most_common(1)[0][0]
+    grain = Counter(grain_of(cells[row]) for row in dated).most_common(1)[0][0]
     varies = len({cells[row] for row in dated}) > 1
     return Candidate(column, first, len(dated), label, _naming(label), spelled, varies, grain)
 
@@ -97,11 +98,8 @@ def candidates(grid: Grid, wanted: str | None) -> list[Candidate]:
         }
     found = [one for column in sorted(columns) if (one := _candidate(grid, column, sample, wanted))]
     most = max((one.count for one in found if one.spelled or one.named), default=0)
-    # A date in a line of metadata makes no column. The shorter of two tables side by side has the same header.
-    labels = {one.label for one in found if one.count == most and one.label}
-    found = [
-        one for one in found if 2 * one.count > most or one.label in labels or (one.named and one.varies)
-    ]
+    # A date or two in lines of metadata make no column, but the shorter of two tables side by side does.
+    found = [one for one in found if 2 * one.count > most or (one.varies and (one.named or one.count > 2))]
     return sorted(found, key=lambda one: one.rank, reverse=True)
 
 
@@ -113,8 +111,11 @@ def _differ(grid: Grid, one: Candidate, other: Candidate) -> bool:
     return any(theirs and ours.isdisjoint(theirs) for ours, theirs in pairs)
 
 
-def side_by_side(grid: Grid, found: Sequence[Candidate]) -> list[int]:
-    """The first columns of tables that stand beside each other, each with dates of its own."""
+def side_by_side(grid: Grid, found: Sequence[Candidate], chosen: bool) -> list[int]:
+    """The first columns of tables that stand beside each other, each with dates of its own.
+
+    Where the date and the columns were `chosen`, only an empty column or a repeated header divides them.
+    """
     best = found[0]
     peers = sorted(
         (one for one in found if one.varies and (one.spelled or one.label == best.label != "")),
@@ -126,7 +127,7 @@ def side_by_side(grid: Grid, found: Sequence[Candidate]) -> list[int]:
         apart = not any(
             grid.cell(row, one.column - 1) for row in range(max(one.first - 1, 0), len(grid.rows))
         )
-        alike = one.named == before.named and not words.OTHER_DATE.search(words.word(one.label))
+        alike = one.label.removesuffix(".1") == before.label or (one.own and not chosen)
         valued = any(map(is_number, grid.rows[before.first][before.column + 1 : one.column]))
         follows = any(is_number(cell) or (cell and is_gap(cell)) for cell in cells[one.column + 1 :])
         if (apart or alike) and valued and follows:
@@ -146,9 +147,11 @@ def choose(grid: Grid, found: Sequence[Candidate], asked: str | None, remembered
     best = found[0]
     for other in found[1:]:
         if other.rank == best.rank and best.spelled and _differ(grid, best, other):
-            one, two = (shown(each.label) if each.label else str(each.column + 1) for each in (best, other))
+            first, second = (
+                shown(each.label) if each.label else str(each.column + 1) for each in (best, other)
+            )
             raise InputError(
-                f"{grid.source}: the columns {one} and {two} hold different dates.",
+                f"{grid.source}: the columns {first} and {second} hold different dates.",
                 "Name the one that gives each row's period with --date HEADER.",
             )
     return best.column

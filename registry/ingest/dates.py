@@ -11,6 +11,7 @@ from registry.ingest.words import MONTHS, fold
 
 CERTAIN = ""  # the style of a reading that has no rival
 STYLES = ("dmy", "mdy", "ymd", "year.month", "year.m", "year.quarter", "year.fraction", "serial")
+MAX_DATES = 1_000_000  # distinct dates or times in one file
 PIVOT = 50  # two-digit years run from 1950 to 2049
 
 
@@ -37,13 +38,14 @@ _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? | \(?(?:mon|
 _RANGE = re.compile(r"(\d{4}-\d\d-\d\d)(?:/| - | to )(\d{4}-\d\d-\d\d)", re.ASCII)
 _SEPARATED = re.compile(r"[^\W_][\w ./,:'-]*")
 _TOKEN = re.compile(r"[0-9]+|[^\W\d_]+")
-_FILLERS = frozenset(fold("st nd rd th er de del of г 年 月 日 년 월 일").split())
+_FILLERS = frozenset(fold("st nd rd th er de del of d \u0433 年 月 日 년 월 일").split())
 _LETTERS = {
     **dict.fromkeys(("q", "qtr", "quarter", "quartal", "t", "trim", "trimestre", "k"), "Q"),
     **dict.fromkeys(("w", "wk", "week"), "W"),
     **dict.fromkeys(("m", "mm"), "M"),
     **dict.fromkeys(("y", "yr", "cy", "x", "a"), "A"),
 }
+_FOOTNOTES = "'⁰¹²³⁴⁵⁶⁷⁸⁹⁽⁾†‡"  # and the apostrophe that marks text in a spreadsheet
 _ROMAN = {"i": 1, "ii": 2, "iii": 3, "iv": 4}
 
 
@@ -92,7 +94,6 @@ def _numeric(whole: str, decimals: str) -> Readings:
     plausible, exact = 1500 <= year < 2200, not decimals.strip("0")
     builders: dict[str, Callable[[], When]] = {}
     if size == 4 and 1000 < year < 2200:
-        builders["year.fraction"] = lambda: _fraction(year, decimals or "0")
         if exact:
             builders[CERTAIN] = lambda: _day(year, 1, 1, "yearly")
         elif len(decimals) <= 2:
@@ -101,6 +102,7 @@ def _numeric(whole: str, decimals: str) -> Readings:
             builders["year.m"] = lambda: _month(year, int(decimals))
             if len(decimals) == 1:
                 builders["year.quarter"] = lambda: _quarter(year, int(decimals))
+        builders["year.fraction"] = lambda: _fraction(year, decimals or "0")
     elif size == 5 and 10_000 <= number < 73_000:
         second = min(round(float("0." + decimals) * DAY), DAY - 1)
         builders["serial"] = lambda: When(number - _SERIAL_OF_1970, second=second)
@@ -112,9 +114,7 @@ def _numeric(whole: str, decimals: str) -> Readings:
         second = int(whole[8:10] or 0) * 3600 + int(whole[10:12] or 0) * 60 + int(whole[12:] or 0)
         if second < DAY:
             builders[CERTAIN] = lambda: _day(year, int(whole[4:6]), int(whole[6:8]))._replace(second=second)
-    elif size == 7 or size > 19 or size < 9:
-        return {}
-    elif 10**8 <= (seconds := number // 1000 ** ((size - 8) // 3)) < 2**32:
+    elif 9 <= size <= 19 and 10**8 <= (seconds := number // 1000 ** ((size - 8) // 3)) < 2**32:
         builders[CERTAIN] = lambda: When(seconds // DAY, second=seconds % DAY, zone="utc")
     return _possible(builders)
 
@@ -165,6 +165,10 @@ def _spelled(text: str) -> Readings:
             builders[CERTAIN] = lambda: _quarter(b, a)
         case "YWn":
             builders[CERTAIN] = lambda: _week(a, b)
+        case "NNY" if a % 3 == 1 and b == a + 2:
+            builders[CERTAIN] = lambda: _quarter(c, b // 3)
+        case "YNN" if b % 3 == 1 and c == b + 2:
+            builders[CERTAIN] = lambda: _quarter(a, c // 3)
         case "WnY":
             builders[CERTAIN] = lambda: _week(b, a)
         case "Y" | "AY" | "YA":
@@ -189,7 +193,7 @@ def _timed(text: str, time: re.Match[str]) -> Readings:
     }
 
 
-@lru_cache(maxsize=1 << 17)
+@lru_cache(maxsize=MAX_DATES)
 def readings(cell: str) -> Readings:
     """The dates that a cell could be, by style. Empty where it is no date."""
     if len(cell) > 70:
@@ -200,7 +204,7 @@ def readings(cell: str) -> Readings:
         if len(number[1]) <= 2 and len(number[2] or "") == 4 and "1900" <= number[2] < "2100":
             return _spelled(cell)
         return _numeric(number[1], number[2] or "")
-    text = _REMARK.sub("", " ".join(fold(cell).lstrip("'").split()))
+    text = _REMARK.sub("", " ".join(fold(cell.strip(_FOOTNOTES)).split()))
     if time := _TIME.search(text):
         return _timed(text, time)
     if span := _RANGE.fullmatch(text):
@@ -209,6 +213,11 @@ def readings(cell: str) -> Readings:
         return readings(text)
     text = _WEEKDAY.sub("", text)
     return _spelled(text) if _SEPARATED.fullmatch(text) else {}
+
+
+def grain_of(cell: str) -> Frequency:
+    """The length of period that a date most likely names."""
+    return next(iter(readings(cell).values())).grain
 
 
 def is_bare_number(cell: str) -> bool:

@@ -22,7 +22,7 @@ def find_tables(grid: Grid, options: ReadOptions, old: Layout, account: Account)
     if not grid.blocks and not options.date:
         dated = found and found[0].spelled and found[0].sure and found[0].grain != "yearly"
         if not dated and (joined := reshape.join_date_parts(grid) or reshape.unfold_years(grid)):
-            grid, found = joined, datecolumn.candidates(joined, "date")
+            grid, found = joined, datecolumn.candidates(joined, None)
         elif (
             top := reshape.find_periods_across(grid, next(iter(found), None), bool(old.across))
         ) is not None:
@@ -31,7 +31,8 @@ def find_tables(grid: Grid, options: ReadOptions, old: Layout, account: Account)
             return cut(turned, 0, series, lines)
     if not found:
         return []
-    if starts := datecolumn.side_by_side(grid, found):
+    chosen = bool(options.date and options.columns) or bool(old.date and old.columns and not old.table)
+    if starts := datecolumn.side_by_side(grid, found, chosen):
         if grid.blocks:
             raise InputError(
                 f"{grid.source} has tables side by side, and is too large for that.", "Split it."
@@ -87,8 +88,6 @@ def _pick(source: str, tables: list[Table], options: ReadOptions, old: Layout) -
                 f"{source} has no table {options.table}; it has {len(tables)}.", "Check --table."
             )
         return tables[options.table - 1]
-    if old.table and old.table[0] <= old.table[1] == len(tables):
-        return tables[old.table[0] - 1]
     left = tables
     if frequency := options.frequency or old.frequency:
         if not (options.aggregate or old.aggregate):
@@ -96,6 +95,8 @@ def _pick(source: str, tables: list[Table], options: ReadOptions, old: Layout) -
         left = _narrowed(left, lambda table: any(not is_finer(frequency, grain) for grain in table.grains))
     headers = [header for header in (options.columns or old.columns).values() if isinstance(header, str)]
     left = _narrowed(left, lambda table: all(map(table.header.find, headers)))
+    if old.table and old.table[0] <= old.table[1] == len(tables):
+        left = _narrowed(left, lambda table: table is tables[old.table[0] - 1])
     if len(left) == 1:
         return left[0]
     listed = "; ".join(
@@ -128,11 +129,16 @@ def choose_table(
         if grid.sheet != table.grid.sheet:
             account.skip(grid.source, "not the sheet that was read")
     neighbours = [other for other in tables if other.grid.sheet == table.grid.sheet]
+    for other in neighbours:
+        if other.fault and other.grid is table.grid:
+            raise other.fault
     lines = [skip for other in neighbours if other.grid is table.grid for skip in other.skipped]
     account.skip_lines(table.grid, lines)
     for other in neighbours:
         if other is not table:
             account.skip(other.span(), "another table")
+            if other.grains == table.grains and not options.table and not old.table:
+                account.note(f"{other.span()} is a table with other headers, and was not read.")
     if len(grids) > 1:
         new.sheet = table.grid.sheet
     if len(neighbours) > 1:

@@ -39,9 +39,9 @@ def _text(value: Any) -> str:
 def _column(values: "pd.Series[Any] | pd.Index[Any]", start: int, stop: int | None) -> Coded | Floats:
     part = values.array[start:stop]
     if part.dtype.kind in "fiu":
-        return part.to_numpy(np.float64, na_value=np.nan)
+        return np.asarray(part.to_numpy(np.float64, na_value=np.nan))
     try:
-        codes, distinct = pd.factorize(part, use_na_sentinel=False)  # type: ignore[call-overload]
+        codes, distinct = pd.factorize(part, use_na_sentinel=False)
     except TypeError:
         raise InputError(f"The DataFrame's column {values.name!r} holds lists or other containers.") from None
     return Coded([_text(value) for value in distinct], codes.astype(np.int32))
@@ -80,7 +80,7 @@ def read_frame(source: str, data: "pd.DataFrame | pd.Series[Any]", planner: Plan
     if len(labels) > 1:
         corners = [([_text(name)] + [""] * len(names))[: len(names)] for name in frame.columns.names]
         header = [*(corner + row for corner, row in zip(corners, labels, strict=True)), names]
-    columns = [*levels, *(values for _, values in frame.items())]
+    columns: list[Any] = [*levels, *(values for _, values in frame.items())]
 
     def spelled(stop: int | None) -> Grid:
         cells = [_cells(_column(values, 0, stop)) for values in columns]

@@ -26,15 +26,9 @@ _CHOICES = "Pass --frequency with one of daily, weekly, monthly, quarterly or ye
 _EARLY = {"weekly": 3, "monthly": 5, "quarterly": 7, "yearly": 7}  # days before a period's end
 
 
-def valued_dates(part: Part) -> list[When]:
-    used = np.zeros(len(part.dates), np.bool_)
-    used[part.codes] = True
-    return [when for when, kept in zip(part.dates, used.tolist(), strict=True) if kept]
-
-
 def one_grain(part: Part, frequency: Frequency | None, aggregated: bool, account: Account) -> Part:
     """Where years, quarters and months share a column, keeps the rows of one of them."""
-    present = {when.grain for when in valued_dates(part)}
+    present = {when.grain for when in part.valued_dates}
     grains = [grain for grain in FREQUENCIES if grain in present]
     source = part.table.grid.source
     if len(grains) > 1 and "daily" not in grains:
@@ -52,18 +46,13 @@ def one_grain(part: Part, frequency: Frequency | None, aggregated: bool, account
 
 def _own_frequency(dates: Sequence[When]) -> Frequency | None:
     days, grains = distinct(when.day for when in dates), {when.grain for when in dates}
-    found = spacing(days)
-    if "daily" in grains or len(grains) > 1:
+    found, grain = spacing(days), max(grains, key=FREQUENCIES.index)
+    if grain == "daily" or (len(grains) > 1 and coverage(days, grain) == 0):
         return found
-    (grain,) = grains
-    # Quarters and years are often labelled with one of their months.
-    if (
-        found
-        and len(days) > 2
-        and is_finer(grain, found)
-        and not np.ptp(periods_of(days, grain) % (3 if grain == "monthly" else 4))
-    ):
-        return found
+    if found and len(days) > 2 and is_finer(grain, found):
+        # Quarters and years are often labelled with one of their months.
+        offsets = periods_of(days, grain) - periods_of(first_days(periods_of(days, found), found), grain)
+        return grain if np.ptp(offsets) else found
     return grain
 
 
@@ -71,7 +60,7 @@ def settle_frequency(
     parts: Sequence[Part], asked: Frequency | None, old: Layout, aggregated: bool
 ) -> Frequency:
     """The dataset's frequency. Raises InputError where it is unclear, or where a file has another."""
-    dated = [(part, dates) for part in parts if (dates := valued_dates(part))]
+    dated = [(part, dates) for part in parts if (dates := part.typical_dates)]
     frequency = asked or old.frequency
     if frequency is None:
         if aggregated:
@@ -113,7 +102,7 @@ def settle_frequency(
 
 
 def running_period(days: Ints, frequency: Frequency) -> int | None:
-    """The last period, if it alone has a second row: vendors add the latest quote to a period that is running."""
+    """The last period, if it alone has a second row: vendors add the latest quote to a running period."""
     periods = periods_of(days, frequency)
     if len(periods) > 2 and np.flatnonzero(np.diff(periods) == 0).tolist() == [len(periods) - 2]:
         return int(periods[-1])
@@ -127,8 +116,8 @@ def note_odd_days(days: Ints, frequency: Frequency, weekends: bool | None, accou
         sundays_only = len(days) > 4 and not np.isin(weekdays(days), (4, 5)).any()
         if len(odd) and (weekends is False or sundays_only or 10 * len(odd) < len(days)):
             account.note(
-                f"{len(odd):,} of the dates fall on a weekend, the first on {format_period(int(odd[0]), 'daily')}, "
-                "though the series keeps to weekdays. Check that the dates are in the market's own time zone."
+                f"Rows fall on weekends ({len(odd):,}, from {format_period(int(odd[0]), 'daily')}), "
+                "though the series keeps to weekdays. Check the dates and their time zone."
             )
         return
     periods = periods_of(days, frequency)
@@ -139,6 +128,6 @@ def note_odd_days(days: Ints, frequency: Frequency, weekends: bool | None, accou
     labels_start = len(days) == 1 and since[-1] == 0
     if until[-1] >= _EARLY[frequency] and not usual and not labels_start:
         account.note(
-            f"The last row is dated {format_period(int(days[-1]), 'daily')}, {until[-1]} days before the end of "
-            f"{format_period(int(periods[-1]), frequency)}. Check that it is that period's final value."
+            f"The last row is dated {format_period(int(days[-1]), 'daily')}, {until[-1]} days before the end "
+            f"of {format_period(int(periods[-1]), frequency)}. Check that it is that period's final value."
         )

@@ -29,6 +29,7 @@ class Layout:
     date_style: str | None = None
     timezone: str | None = None
     decimal: Decimal | None = None
+    separator: str | None = None  # of the file that settled the decimal mark
     missing: list[str] = field(default_factory=list)
     across: bool | None = None
     sheet: str | None = None
@@ -76,6 +77,7 @@ _VALID: dict[str, Callable[[Any], bool]] = {
     "date_style": STYLES.__contains__,
     "timezone": _text,
     "decimal": DECIMALS.__contains__,
+    "separator": _text,
     "missing": _texts,
     "across": _flag,
     "sheet": _text,

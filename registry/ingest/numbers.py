@@ -27,11 +27,12 @@ class Number(NamedTuple):
         return self.point if mark == "point" else self.comma
 
 
-GAPS = frozenset(
-    "|na|n/a|n.a.|n.a|nan|-nan|nat|<na>|null|none|nil|missing|nd|n/d|n.d.|nc|n/e|x|(x)|(na)|(d)|(s)|[x]|[z]|[c]|"
-    "[u]|\\n|k.a.|s/d|no data|not available|bank holiday|holiday|closed|undefined|#n/a|#n/a n/a|#na|#nv|#n/d|"
-    "#n/b|#div/0!|#value!|#wert!|#valeur!|#ref!|#num!|#name?|#null!|.|..|...|-|--|:|?".split("|")
+_GAP_MARKS = (
+    "|na|n/a|n.a.|n.a|nan|-nan|nat|<na>|null|none|nil|missing|nd|n/d|n.d.|nc|n/e|k.a.|s/d|\\n|.|..|...|-|--|:|?"
+    "|x|(x)|(na)|(d)|(s)|[x]|[z]|[c]|[u]|no data|not available|bank holiday|holiday|closed|undefined"
+    "|#n/a|#n/a n/a|#na|#nv|#n/d|#n/b|#div/0!|#value!|#wert!|#valeur!|#ref!|#num!|#name?|#null!"
 )
+GAPS = frozenset(_GAP_MARKS.split("|"))
 _GAP = re.compile(r"[$€£]? ?[-\u2010-\u2015\u2212.\u2026*/·_]+ ?[%€]?|: ?@?[a-z]{1,3}|#n/a .*")
 
 # What a suffix multiplies by, as a power of ten. A doubtful one is also a status flag or a unit.
@@ -56,16 +57,16 @@ _NUMBER = re.compile(
     r"(?: ?(?:[*†‡]+|\([A-Za-z]{1,4}\)|\[\w[\w ]{0,9}\])| [epr])?",
     re.ASCII,
 )
-_PLAINER = str.maketrans("\u2212\u2013\u2010\u2011\u00a0\u202f\u2009\u2019\uff05", "----   '%")
+_PLAINER: dict[int, int] = str.maketrans("\u2212\u2013\u2010\u2011\u00a0\u202f\u2009\u2019", "----   '")
+_PLAINER |= {wide: wide - 0xFEE0 for wide in range(0xFF04, 0xFF1A)}  # full-width digits and signs
 _BOOLEANS = {"true": Number("1", "1"), "false": Number("0", "0")}
 
 
 def _grouped(thousands: str, mark: str) -> re.Pattern[str]:
     """Digits in groups of three, or in the Indian way, then the decimals."""
-    return re.compile(
-        rf"(\d*|[1-9]\d{{0,2}}([{thousands}' ])\d{{3}}(?:\2\d{{3}})*|[1-9]\d?(?:[{thousands}]\d\d)+[{thousands}]\d{{3}})"
-        rf"(?:[{mark}](\d*))?"
-    )
+    western = rf"[1-9]\d{{0,2}}([{thousands}' ])\d{{3}}(?:\2\d{{3}})*"
+    indian = rf"[1-9]\d?(?:[{thousands}]\d\d)+[{thousands}]\d{{3}}"
+    return re.compile(rf"(\d*|{western}|{indian})(?:[{mark}](\d*))?")
 
 
 _WITH_POINT, _WITH_COMMA = _grouped(",", "."), _grouped(".", ",")
@@ -73,10 +74,6 @@ _WITH_POINT, _WITH_COMMA = _grouped(",", "."), _grouped(".", ",")
 
 def is_gap(cell: str) -> bool:
     return (text := cell.lower()) in GAPS or _GAP.fullmatch(text) is not None
-
-
-def is_flag(suffix: str) -> bool:
-    return _FLAG.fullmatch(suffix) is not None
 
 
 def _plain(pattern: re.Pattern[str], digits: str, sign: str, power: str) -> str | None:
@@ -95,7 +92,7 @@ def parse_number(cell: str) -> Number | None:
     if len(cell) > 80:
         return None
     text = cell if cell.isascii() else cell.translate(_PLAINER)
-    match = _NUMBER.fullmatch(text.removeprefix("'"))
+    match = _NUMBER.fullmatch(text.removeprefix("'").replace(")%", "%)"))
     if match is None:
         return _BOOLEANS.get(text.lower())
     signs = [part for part in match.group("open", "sign", "inner", "minus") if part]
@@ -103,7 +100,7 @@ def parse_number(cell: str) -> Number | None:
         return None
     suffix = (match["suffix"] or "").rstrip(".")
     scaled = suffix in SCALES or suffix in DOUBTFUL_SCALES
-    if (suffix and not scaled and not is_flag(suffix)) or (scaled and match["power"]):
+    if (suffix and not scaled and not _FLAG.fullmatch(suffix)) or (scaled and match["power"]):
         return None
     parts = match["digits"], "-" if signs and signs != ["+"] else "", match["power"] or ""
     point, comma = _plain(_WITH_POINT, *parts), _plain(_WITH_COMMA, *parts)

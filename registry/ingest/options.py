@@ -28,7 +28,7 @@ _TYPED = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?", re.ASCII)
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """Each field is an option of `append`; `name` is `--as`. Raises InputError for a value that none takes."""
+    """Each field is an option of `append`; `name` is `--as`. Raises InputError for an impossible value."""
 
     columns: Mapping[str, str] = field(default_factory=dict)
     frequency: Frequency | None = None

@@ -17,12 +17,12 @@ from registry.data.periods import DAY, Frequency, format_period
 from registry.errors import InputError
 from registry.ingest.account import Account
 from registry.ingest.aggregation import aggregate, place_moments
-from registry.ingest.frequency import note_odd_days, one_grain, running_period, settle_frequency, valued_dates
+from registry.ingest.dates import readings
+from registry.ingest.frequency import note_odd_days, one_grain, running_period, settle_frequency
 from registry.ingest.layout import Layout, decode_layout
 from registry.ingest.merging import merge, without_unused_names
 from registry.ingest.options import Aggregate, ReadOptions, shown
 from registry.ingest.part import Part, read_part
-from registry.ingest.selection import list_headers
 from registry.ingest.sources import Source
 from registry.ingest.spacing import distinct, is_finer, on_weekend, periods_of, spacing
 
@@ -65,21 +65,22 @@ def _check_columns(parts: Sequence[Part], asked: bool) -> None:
             what = shown(header, 200) if isinstance(header, str) else f"{header} in a table of the same shape"
             origin = "--column asks for as" if asked else "this dataset reads as"
             raise InputError(
-                f"{part.table.grid.source} has no column {what}, which {origin} {name}. {list_headers(part.table)}",
+                f"{part.table.grid.source} has no column {what}, which {origin} {name}. "
+                f"{part.table.list_headers()}",
                 f"Name the right one with --column {name}=HEADER."
                 if asked
-                else "If it was renamed or is not wanted, say which columns to read with --column NAME=HEADER.",
+                else "If it was renamed or is not wanted, say what to read with --column NAME=HEADER.",
             )
 
 
 def _by_period(
     parts: Sequence[Part], frequency: Frequency, old: Layout, new: Layout, account: Account
 ) -> tuple[Observations, list[int]]:
-    days = distinct(when.day for part in parts for when in valued_dates(part) if when.grain == "daily")
+    days = distinct(when.day for part in parts for when in part.typical_dates if when.grain == "daily")
     running = running_period(days, frequency)
     if running is not None:
         account.note(
-            f"Left out, since a second row shows that it was still running: {format_period(running, frequency)}."
+            f"Left out, since a second row shows it still running: {format_period(running, frequency)}."
         )
     elif len(days):
         note_odd_days(days, frequency, old.weekends, account)
@@ -95,14 +96,15 @@ def _by_period(
 def _aggregated(
     parts: Sequence[Part], frequency: Frequency, how: Aggregate, new: Layout, account: Account
 ) -> tuple[Observations, list[int]]:
-    dates = [when for part in parts for when in valued_dates(part)]
+    dates = [when for part in parts for when in part.valued_dates]
     days, grains = distinct(when.day for when in dates), {when.grain for when in dates}
     if len(grains) > 1:
         raise InputError(
             f"--aggregate cannot combine {' and '.join(sorted(grains))} rows.", "Append them apart."
         )
     (source,) = grains
-    seen = spacing(days) if source == "daily" else source
+    typical = distinct(when.day for part in parts for when in part.typical_dates)
+    seen = spacing(typical) if source == "daily" else source
     found = new.aggregated_from or seen if source == "daily" else source
     if source == "daily" and new.aggregated_from is None and len(days) < 3:
         found = "daily"
@@ -146,10 +148,13 @@ def read(
         if progress:
             progress(int((len(parts) + share) * _STEPS), len(sources) * _STEPS)
 
-    for source in sources:
-        part = read_part(source, options, old, new, account, report)
-        parts.append(one_grain(part, options.frequency or old.frequency, bool(how), account))
-        report(0)
+    try:
+        for source in sources:
+            part = read_part(source, options, old, new, account, report)
+            parts.append(one_grain(part, options.frequency or old.frequency, bool(how), account))
+            report(0)
+    finally:
+        readings.cache_clear()
     _check_columns(parts, bool(options.columns))
     if not any(len(part.codes) for part in parts):
         raise InputError(f"{parts[0].table.grid.source} has no values in {', '.join(parts[0].columns)}.")

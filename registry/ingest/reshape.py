@@ -1,15 +1,24 @@
-"""Rewrites the other arrangements of dates as one date in each row, so that a single reader serves them all."""
+"""Rewrites other arrangements of dates as one date in each row, so that a single reader serves them all."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 from registry.ingest import words
 from registry.ingest.datecolumn import Candidate, are_spaced
-from registry.ingest.dates import is_bare_number, readings
+from registry.ingest.dates import grain_of, is_bare_number, readings
 from registry.ingest.grid import Grid, check_text_cells
 from registry.ingest.numbers import is_gap, is_number
 
 _TOP = 60  # rows in which a header is looked for
 _PART_LETTERS = ((words.MONTH, "M"), (words.QUARTER, "Q"), (words.WEEK, "W"))
+
+
+class _Parts(NamedTuple):
+    top: int  # the last row above the dates
+    year: int
+    within: int
+    letter: str  # what a bare number in the column `within` counts
+    day: int | None
 
 
 def _is_year(cell: str) -> bool:
@@ -29,49 +38,51 @@ def _period(year: str, part: str, letter: str, day: str) -> str:
     return f"{year[:4]} {letter if part.isdigit() else ''}{part} {day}".strip()
 
 
-def join_date_parts(grid: Grid) -> Grid | None:
-    """Joins a column of years to one of months, quarters or weeks, and to one of days."""
+def _headed_parts(grid: Grid) -> _Parts | None:
     for top, header in enumerate(grid.rows[:_TOP]):
         labels = [words.word(cell) for cell in header[:_TOP]]
         year = next((at for at, label in enumerate(labels) if label in words.YEAR), None)
-        if year is None:
-            continue
-        below = range(top + 1, min(top + _TOP, len(grid.rows)))
-        parts = [
-            (at, letter)
-            for names, letter in _PART_LETTERS
-            for at, label in enumerate(labels)
-            if label in names or (letter == "M" and at == year + 1 and not label)
-            if any(
-                _within_year(cell := grid.cell(row, at)) or (label and cell.isdigit() and len(cell) < 3)
-                for row in below
-            )
-            if label not in words.DATE or any(_within_year(grid.cell(row, at)) for row in below)
-        ]
-        if not parts:
-            continue
-        part, letter = parts[0]
-        day = next((at for at, label in enumerate(labels) if label in words.DAY and letter == "M"), None)
-        rows, current = [list(cells) for cells in grid.rows], ""
-        rows[top][year] = "date"
-        for row in range(top + 1, len(rows)):
-            cell, within = grid.cell(row, year), grid.cell(row, part)
-            current = cell or current  # a year is often written once, on its first row
-            if _is_year(current) and (cell or within):
-                rows[row][year] = _period(current, within, letter, "" if day is None else grid.cell(row, day))
-                for used in (part, day):
-                    if used is not None and used < len(rows[row]):
-                        rows[row][used] = ""
-        return replace(grid, rows=rows)
+        for names, letter in _PART_LETTERS if year is not None else ():
+            for at in (at for at, label in enumerate(labels) if label in names):
+                cells = [grid.cell(row, at) for row in range(top + 1, len(grid.rows))[:_TOP]]
+                # "Period 3" could be a month or a quarter.
+                counted = labels[at] not in words.DATE and any(c.isdigit() and len(c) < 3 for c in cells)
+                if year is not None and (counted or any(map(_within_year, cells))):
+                    days = (at for at, label in enumerate(labels) if label in words.DAY and letter == "M")
+                    return _Parts(top, year, at, letter, next(days, None))
     return None
+
+
+def _evident_parts(grid: Grid) -> _Parts | None:
+    """A first column of years with the names of months or quarters beside it, whatever their headers."""
+    rows = [row for row in range(len(grid.rows))[: 2 * _TOP] if _is_year(grid.cell(row, 0))]
+    if not rows:
+        return None
+    beside = [cell for row in range(rows[0], len(grid.rows))[:_TOP] if (cell := grid.cell(row, 1))]
+    named = [cell for cell in beside if _within_year(cell)]
+    return _Parts(rows[0] - 1, 0, 1, "M", None) if named and 3 * len(named) > 2 * len(beside) else None
+
+
+def join_date_parts(grid: Grid) -> Grid | None:
+    """Joins a column of years to one of months, quarters or weeks, and to one of days."""
+    if (parts := _headed_parts(grid) or _evident_parts(grid)) is None:
+        return None
+    rows, year = [list(cells) for cells in grid.rows], ""
+    for row in range(parts.top + 1, len(rows)):
+        cell, within = grid.cell(row, parts.year), grid.cell(row, parts.within)
+        year = cell or year  # it is often written once, on its first row
+        if _is_year(year) and (cell or within) and parts.year < len(rows[row]):
+            day = "" if parts.day is None else grid.cell(row, parts.day)
+            rows[row] = ["" if at in (parts.within, parts.day) else c for at, c in enumerate(rows[row])]
+            rows[row][parts.year] = _period(year, within, parts.letter, day)
+    return replace(grid, rows=rows)
 
 
 def unfold_years(grid: Grid) -> Grid | None:
     """Turns a row for each year, with a column for each month or quarter, into a row for each period."""
     for top, header in enumerate(grid.rows[:_TOP]):
         parts = {at: cell for at, cell in enumerate(header[:_TOP]) if _within_year(cell)}
-        grains = {at: next(iter(readings(f"2000 {cell}").values())).grain for at, cell in parts.items()}
-        months = [at for at in parts if grains[at] == "monthly"]
+        months = [at for at, cell in parts.items() if grain_of(f"2000 {cell}") == "monthly"]
         chosen = months or list(parts)
         if len(chosen) != (12 if months else 4):
             continue
@@ -110,8 +121,10 @@ def _periods_across(grid: Grid, row: int) -> list[str]:
 
 def find_periods_across(grid: Grid, down: Candidate | None, expected: bool) -> int | None:
     """The row that holds the periods, if they run across the top. `down` is the best column of dates."""
-    if down and down.sure and (down.varies or down.column == 0):
-        return None
+    if down and down.own:
+        leading = down.column == 0
+        if (down.sure and leading) or (down.varies and (down.spelled or down.named == 2 or leading)):
+            return None
     for row in range(min(_TOP, len(grid.rows) - 1, down.first + 1 if down else _TOP)):
         cells = _periods_across(grid, row)
         dates = [cell for cell in cells if readings(cell)]
@@ -126,8 +139,12 @@ def find_periods_across(grid: Grid, down: Candidate | None, expected: bool) -> i
         columns = [at for at, cell in enumerate(cells) if readings(cell)]
         if _periods_across(grid, row + 1) != grid.rows[row + 1]:
             return row + 1
-        if any(is_number(grid.cell(r, at)) for r in range(row + 1, len(grid.rows)) for at in columns):
-            return row
+        for below in range(row + 1, len(grid.rows)):
+            cells = [cell for at in columns if not is_gap(cell := grid.cell(below, at))]
+            if any(map(is_number, cells)):
+                return row
+            if not all(map(readings, cells)):
+                break  # a header of its own: those dates were metadata
     return None
 
 

@@ -5,6 +5,7 @@ import os
 import re
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from typing import IO, TYPE_CHECKING, Any, TypeAlias
 
 from registry.errors import InputError
@@ -71,7 +72,10 @@ def _unpack(source: str, data: bytes) -> dict[str, bytes] | None:
         if data.startswith(_GZIP):
             return {"": _drain(source, gzip.GzipFile(fileobj=io.BytesIO(data)))}
         archive = zipfile.ZipFile(io.BytesIO(data))
-        if {"[Content_Types].xml", "mimetype", "xl/workbook.xml"} & set(archive.namelist()):
+        names = {name.lower() for name in archive.namelist()}
+        if names & {"content.xml", "xl/workbook.bin"}:
+            raise InputError(f"{source} is an ods or xlsb workbook, which is not read.", "Save it as xlsx.")
+        if "xl/workbook.xml" in names:
             check_extent(source, archive)
             return None
         members = [
@@ -124,8 +128,6 @@ def open_grids(
     if not data.startswith((_ZIP, _GZIP, _XLS)):
         return name, [_text_grid(name, data, planner, progress)]
     if not data.startswith(_XLS) and (members := _unpack(name, data)):
-        from dataclasses import replace
-
         return name, [
             replace(
                 _text_grid(f"{name}, {shown(member)}" if member else name, text, planner, progress),

@@ -60,13 +60,13 @@ def is_finer(one: Frequency, other: Frequency) -> bool:
 
 
 def spacing(days: Ints) -> Frequency | None:
-    """The frequency that at least half of the steps between distinct, ascending days fit, if none is finer."""
+    """The frequency that most steps between distinct, ascending days fit, if few of them are shorter."""
     steps = np.diff(days)
     for frequency, (least, most) in _STEPS.items():
         fitting = np.count_nonzero((steps >= least) & (steps <= most))
-        # One short step at the end is a running period; any other is a row that this frequency has no place for.
+        # A short step at the end is a running period; any other is a row too many for this frequency.
         shorter = np.count_nonzero(steps[:-1] < least)
-        if fitting and 2 * fitting >= len(steps) and shorter <= len(steps) // 5:
+        if fitting and 2 * fitting >= len(steps) + (frequency == "daily") and shorter <= len(steps) // 5:
             return frequency
     return None
 

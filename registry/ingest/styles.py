@@ -9,7 +9,15 @@ from registry.data.periods import DAY, Frequency, first_day, format_period, peri
 from registry.errors import InputError
 from registry.ingest.dates import CERTAIN, PIVOT, STYLES, When, readings
 from registry.ingest.options import DATE_ORDERS, parse_zone, shown
-from registry.ingest.spacing import coverage, distinct, is_finer, on_weekend, spacing, weekdays
+from registry.ingest.spacing import (
+    coverage,
+    distinct,
+    first_days,
+    is_finer,
+    periods_of,
+    spacing,
+    weekdays,
+)
 
 Where = Callable[[int], str]
 
@@ -30,11 +38,11 @@ def _evenness(dates: Sequence[When], frequency: Frequency | None) -> float:
 
 
 def _evenest(rivals: dict[str, list[When]], frequency: Frequency | None) -> str | None:
-    """The only style that leaves no period empty, or one that leaves few where the others leave most."""
+    """The only reading that leaves no period empty, or one that leaves few where the others leave most."""
     scores = {style: _evenness(dates, frequency) for style, dates in rivals.items()}
-    *_, second, best = sorted(scores, key=scores.__getitem__)
-    clear = scores[second] < scores[best] == 1 or (scores[best] >= 0.8 and scores[second] <= 0.2)
-    return best if clear or rivals[best] == rivals[second] and scores[best] == 1 else None
+    best = max(scores, key=scores.__getitem__)
+    second = max(score for style, score in scores.items() if rivals[style] != rivals[best])
+    return best if second < scores[best] == 1 or (scores[best] >= 0.8 and second <= 0.2) else None
 
 
 def _rivals(cells: Sequence[str], where: Where, order: str | None) -> dict[str, list[When]]:
@@ -52,7 +60,8 @@ def _rivals(cells: Sequence[str], where: Where, order: str | None) -> dict[str, 
         left = [style for style in styles if style in reading and (order not in reading or style == order)]
         if not left:
             raise InputError(
-                f"{where(index)}: {shown(cells[index])} is not written the same way as {shown(witness or '')}.",
+                f"{where(index)}: {shown(cells[index])} is not written the same way as "
+                f"{shown(witness or '')}.",
                 "Write every date in one order.",
             )
         if len(left) < len(styles):
@@ -60,6 +69,24 @@ def _rivals(cells: Sequence[str], where: Where, order: str | None) -> dict[str, 
     if witness is None:
         return {CERTAIN: [reading[CERTAIN] for reading in found]}
     return {style: [reading.get(style) or reading[CERTAIN] for reading in found] for style in styles}
+
+
+def _is_natural(dates: Sequence[When]) -> bool:
+    """Whether the dates are days or weeks apart, or else keep to the starts or the ends of months."""
+    days = distinct(when.day for when in dates)
+    months = periods_of(days, "monthly")
+    anchored = (days == first_days(months, "monthly")) | (days + 1 == first_days(months + 1, "monthly"))
+    found = spacing(days)
+    return found in ("daily", "weekly") or (found is not None and 2 * int(anchored.sum()) >= len(days))
+
+
+def _year_first_competes(cells: Sequence[str], rivals: dict[str, list[When]], remembered: str | None) -> bool:
+    """A two-digit year seldom comes first, so that reading needs evidence for it and none for the others."""
+    if remembered == "ymd":
+        return True
+    if any(_is_natural(dates) for style, dates in rivals.items() if style != "ymd"):
+        return False
+    return _is_natural(rivals["ymd"]) or ("-" in cells[0] and remembered not in rivals)
 
 
 def read_dates(
@@ -70,23 +97,16 @@ def read_dates(
     if frequency:
         fine = {style: dates for style, dates in rivals.items() if not is_finer(frequency, dates[0].grain)}
         rivals = fine or rivals
-    if "ymd" in rivals and len(rivals) > 1 and remembered != "ymd":
-        # Year first with two digits is rare: it competes only where it explains the dates as a finer series.
-        found = {style: spacing(distinct(when.day for when in dates)) for style, dates in rivals.items()}
-        own = found.pop("ymd")
-        if own is None or any(other and not is_finer(own, other) for other in found.values()):
-            del rivals["ymd"]
-    first, *others = rivals
-    if all(rivals[other] == rivals[first] for other in others):
-        style = first
-    else:
+    if "ymd" in rivals and len(rivals) > 1 and not _year_first_competes(cells, rivals, remembered):
+        del rivals["ymd"]
+    style = next(iter(rivals))
+    if any(dates != rivals[style] for dates in rivals.values()):
         style = _settle(cells, where, rivals, remembered, frequency)
-    _check_short_years(cells, where, rivals[style])
-    _check_not_half_converted(cells, where, rivals[style])
-    unsettled = style == CERTAIN or (
-        style in DATE_ORDERS and any(rivals[o] == rivals[style] for o in others if o != style)
-    )
-    return rivals[style], None if unsettled else style
+    dates = rivals.pop(style)
+    _check_short_years(cells, where, dates)
+    _check_not_half_converted(cells, where, dates)
+    settled = style != CERTAIN and dates not in rivals.values()
+    return dates, style if settled else None
 
 
 def _settle(
@@ -158,13 +178,13 @@ def localise(
             return dates, None
         days = distinct(when.day for when in dates)
         # A whole working week as written cannot be one that is a day off.
-        if len(days) == len(dates) and not on_weekend(days).any() and len(set(weekdays(days).tolist())) == 5:
-            if spacing(days) == "daily":
-                return dates, "UTC"
+        working_week = set(weekdays(days).tolist()) == {0, 1, 2, 3, 4}
+        if working_week and len(days) == len(dates) and spacing(days) == "daily":
+            return dates, "UTC"
         when = dates[late[0]]
         raise InputError(
-            f"{where(late[0])}: {shown(cells[late[0]])} is {when.second // 3600}:{when.second // 60 % 60:02} UTC "
-            f"on {_label(when)}, which is already the next trading day in some markets.",
+            f"{where(late[0])}: {shown(cells[late[0]])} is {when.second // 3600}:{when.second // 60 % 60:02} "
+            f"UTC on {_label(when)}, which is already the next trading day in some markets.",
             "Name the market's zone, as in --timezone Europe/Berlin, or pass --timezone UTC.",
         )
     zone, local = parse_zone(timezone), list(dates)

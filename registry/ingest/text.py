@@ -1,7 +1,9 @@
 """Delimited text as a grid."""
 
+import codecs
 import csv
 import io
+import math
 import re
 from collections.abc import Iterator
 
@@ -14,22 +16,26 @@ SPACES = " "
 _SEPARATORS = ("\t", ";", ",", "|", SPACES)
 _INVISIBLE = " \t\r\n\x0b\x0c\x1a\u00a0\u202f\u200b\u200e\u200f\ufeff"
 _SAMPLED_LINES = 30
+_BARE_RETURN = re.compile(rb"\r(?!\n)")
 _FIELD = re.compile(r"[;,\t|]|\s+")
 
 
 def to_utf8(source: str, data: bytes) -> bytes:
-    """Text in UTF-8, UTF-16 or Windows-1252, as UTF-8 with one kind of line end."""
+    """Text in UTF-8, UTF-16 or Windows-1252, as UTF-8 in which every line ends in a line feed."""
+    data = data.removeprefix(codecs.BOM_UTF8)
     if not data.isascii() or b"\0" in data:
         from charset_normalizer import from_bytes
 
-        encodings = ["utf_8", "utf_16", "utf_16_le", "utf_16_be"] + ["cp1252"] * (b"\0" not in data)
-        match = from_bytes(data, cp_isolation=encodings, threshold=1.0, preemptive_behaviour=False).best()
+        encodings = ["utf_8", "utf_16", "utf_16_le", "utf_16_be"] if b"\0" in data else ["utf_8", "cp1252"]
+        matches = from_bytes(data, cp_isolation=encodings, threshold=math.inf, preemptive_behaviour=False)
+        # Bytes that are valid UTF-8 are so by design, however few its letters and whatever else they spell.
+        match = min(matches, key=lambda match: (match.encoding == "cp1252", "\0" in str(match)), default=None)
         if match is None or b"\0" in (data := match.output()):
             raise InputError(
                 f"{source} is not a workbook, nor text in UTF-8, UTF-16 or Windows-1252.",
                 "Save it as CSV in UTF-8.",
             )
-    if b"\r" in data:
+    if b"\r" in data and _BARE_RETURN.search(data):
         data = data.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     return data
 
@@ -44,13 +50,21 @@ def _records(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
         yield reader.line_num, [cell.strip(_INVISIBLE) for cell in cells]
 
 
+def split_line(line: str, separator: str) -> list[str]:
+    """The cells of one line; none if it cannot be read alone."""
+    try:
+        return next((cells for _, cells in _records(line, separator)), [])
+    except csv.Error:
+        return []
+
+
 def find_separator(text: str) -> str:
     """The separator under which the most text is dates and numbers."""
     lines = text.split("\n")
     sample = [line[:1000] for line in lines[:5] + lines[5 :: len(lines) // _SAMPLED_LINES + 1]]
 
     def understood(separator: str) -> int:
-        rows = [cells for line in sample if separator in line for _, cells in _records(line, separator)]
+        rows = [split_line(line, separator) for line in sample if separator in line]
         found = sum(len(c) for cells in rows if len(cells) > 1 for c in cells if is_number(c) or readings(c))
         # Spaces also fall inside titles and dates, so they must do clearly better.
         return found // 2 if separator == SPACES else found

@@ -38,7 +38,7 @@ DAY = _words("day dd dy tag jour dia giorno dag 日")
 TIME = DATE | YEAR | MONTH | QUARTER | WEEK | DAY | _words("time unix epoch")
 # Dates that tell of a row without being its period.
 OTHER_DATE = re.compile(
-    r"updat|releas|vintage|realtime|publish|revis|download|export|creat|expir|matur|settle"
+    r"updat|releas|vintage|realtime|publi|revis|download|export|creat|expir|matur|settle|^ex|^pay|high|low"
 )
 
 TICKER = _words("ticker tickers symbol symbols")
@@ -46,6 +46,7 @@ SERIES = TICKER | _words(
     "series seriesid uniqueid asset instrument geo refarea country countrycode location entity region"
 )
 CODE = _words("cdid seriesid serieskey seriescode code id mnemonic")
+ROW_NUMBER = _words("index no nr row sno unnamed0") | {""}
 PRICE = _words("open high low close adjclose volume")
 SUMMARY = _words(
     "total totals subtotal sum summe gesamt totale totaal somme average avg mean median mittelwert "

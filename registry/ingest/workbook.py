@@ -14,8 +14,9 @@ from registry.ingest.options import shown
 MAX_UNPACKED = 512 << 20
 
 _COLUMN = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]+)\d""")
-_ROW = re.compile(rb"""\sr\s*=\s*["'][A-Za-z]*(\d+)["'][^<>/]*>""")
-_EMPTY_CELL = re.compile(rb"<(?:\w+:)?c\s[^<>]*/>|<(?:\w+:)?row\s[^<>]*>")
+_ROW = re.compile(rb"""\sr\s*=\s*["'][A-Za-z]*(\d+)""")
+_EMPTY_CELL = re.compile(rb"<(?:\w+:)?c\s[^<>]*/>")
+_EMPTY_ROW = re.compile(rb"<(?:\w+:)?row\s[^<>]*(?:/>|></(?:\w+:)?row>)")
 
 
 def check_extent(source: str, archive: zipfile.ZipFile) -> None:
@@ -28,7 +29,7 @@ def check_extent(source: str, archive: zipfile.ZipFile) -> None:
     for member in archive.infolist():
         if b"sheetData" not in (content := archive.read(member)):
             continue
-        content = _EMPTY_CELL.sub(b"", content)
+        content = _EMPTY_ROW.sub(b"", _EMPTY_CELL.sub(b"", content))
         letters = max(
             set(_COLUMN.findall(content)), key=lambda found: (len(found), found.upper()), default=b""
         )
@@ -51,13 +52,14 @@ def read_workbook(source: str, data: bytes, wanted: str | None) -> list[Grid]:
 
     grids, cells = [], 0
     try:
-        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-            book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         for about in book.sheets_metadata:
             hidden = about.visible != SheetVisibleEnum.Visible and about.name != wanted
             if hidden or about.typ != SheetTypeEnum.WorkSheet:
                 continue
-            sheet = book.get_sheet_by_name(about.name)
+            # It warns of a coming change to merged cells, which are not used here.
+            with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+                sheet = book.get_sheet_by_name(about.name)
             last_row, last_column = sheet.end or (0, 0)
             cells += (last_row + 1) * (last_column + 1)
             check_text_cells(source, cells)

@@ -1,0 +1,100 @@
+import pytest
+
+
+def dated(*dates):
+    return "date\tx\n" + "".join(f"{date}\t{number}\n" for number, date in enumerate(dates))
+
+
+SPELLINGS = {
+    ("2024-03-15", "daily"): "2024-03-15|2024/3/15|2024.03.15|20240315|15/03/2024|3/15/2024|15.03.2024|15-Mar-24|15MAR2024|"
+    "Mar 15, 2024|March 15th, 2024|Friday, March 15, 2024|15 mars 2024|15. März 2024|15 de marzo de 2024|3/15/24|"
+    "2024年3月15日|2024년 3월 15일|2024. 03. 15.|2024-03-15 16:00:00|3/15/2024 4:00 PM|2024-03-15T00:00:00Z|2024-03-15T00:00:00+11:00|"
+    "2024-03-15 23:30:00-05:00|2024-03-15 00:00:00 UTC|Fri Mar 15 00:00:00 UTC 2024|15.03.2024 00:00:00.000 GMT+0100|"
+    "1710460800|1710460800000|1710460800000000|1710460800000000000|1710547199999|45366|2024M03D15|20240315 16:00:00",
+    ("2024-W11", "weekly"): "2024-W11|2024W11|2024 week 11|W11 2024|2024-03-11/2024-03-17",
+    ("2024-03", "monthly"): "2024-03|2024/03|202403|2024M03|2024-M3|2024m3|2024 MAR|Mar 2024|Mar-24|March 2024|03/2024|"
+    "3/2024|03.2024|2024.03|2024:03|2024年3月|Mrz 24|mars-24|2024 Mar (p)|2024-03*",
+    ("2024-Q1", "quarterly"): "2024-Q1|2024Q1|2024 Q1|Q1 2024|Q1-2024|Q1/24|1Q24|1Q2024|2024:Q1|2024-T1|2024K1|2024 I|1st quarter 2024|1. Quartal 2024",
+    ("2024", "yearly"): "2024|2024.0|2024 [YR2024]|YR2024|X2024|2024*|2024 p",
+}  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("text", "period", "frequency"),
+    [(text, *meaning) for meaning, texts in SPELLINGS.items() for text in texts.split("|")],
+)
+def test_usual_spellings(files, text, period, frequency):
+    assert files.values(dated(text), frequency=frequency) == {period: 0}
+
+
+@pytest.mark.parametrize(
+    ("dates", "periods"),
+    [
+        ("01/11/2023 01/12/2023 01/01/2024", "2023-11 2023-12 2024-01"),
+        ("11/01/2023 12/01/2023 01/01/2024", "2023-11 2023-12 2024-01"),
+        ("01/01/2024 01/04/2024 01/07/2024 01/10/2024", "2024-Q1 2024-Q2 2024-Q3 2024-Q4"),
+        ("02/08/2024 02/09/2024 02/12/2024", "2024-02-08 2024-02-09 2024-02-12"),
+        ("01/01/2021 01/01/2022 01/01/2023", "2021 2022 2023"),
+        ("29/01/24 30/01/24 31/01/24", "2024-01-29 2024-01-30 2024-01-31"),
+        ("31/12/21 31/12/22 31/12/23", "2021 2022 2023"),
+        ("31/01/24 29/02/24 31/03/24", "2024-01 2024-02 2024-03"),
+        ("24-01-30 24-01-31 24-02-01", "2024-01-30 2024-01-31 2024-02-01"),
+        ("Nov-99 Dec-99 Jan-00", "1999-11 1999-12 2000-01"),
+        ("Sep-2023 Dec-2023 Mar-2024", "2023-Q3 2023-Q4 2024-Q1"),
+        ("2023.3 2023.4 2024.1 2024.2", "2023-Q3 2023-Q4 2024-Q1 2024-Q2"),
+        ("2023.5 2023.75 2024 2024.25", "2023-Q3 2023-Q4 2024-Q1 2024-Q2"),
+        ("2023.917 2024 2024.083", "2023-12 2024-01 2024-02"),
+        ("2023.9 2023.10 2023.11", "2023-09 2023-10 2023-11"),
+        ("2023:3 2023:4 2024:1", "2023-Q3 2023-Q4 2024-Q1"),
+        ("20233 20234 20241", "2023-Q3 2023-Q4 2024-Q1"),
+        ("2024-01-05 2024-01-12 2024-01-18 2024-01-26", "2024-W01 2024-W02 2024-W03 2024-W04"),
+        ("2020-W52 2020-W53 2021-W01", "2020-W52 2020-W53 2021-W01"),
+        ("2020-01 2020-02 2020-03 2020-05", "2020-01 2020-02 2020-03 2020-05"),
+        ("2024-01-31 2024-02 2024-03-28", "2024-01 2024-02 2024-03"),
+    ],
+)
+def test_the_whole_column_settles_the_style_and_the_frequency(files, dates, periods):
+    assert files.values(dated(*dates.split())) == {period: n for n, period in enumerate(periods.split())}
+
+
+@pytest.mark.parametrize(
+    ("dates", "cause"),
+    [
+        ("01/02/2024 01/03/2024 01/04/2024", "--date-order"),
+        ("01/02/2024", "--date-order"),
+        ("13/01/2024 01/14/2024", "not written the same way"),
+        ("2024-11-01 2024-12-01 15/01/2024 16/01/2024", "swapped"),
+        ("Jan-30 Jan-31 Feb-01 Feb-02", "four digits"),
+        ("Dec-49 Jan-50 Feb-50", "four digits"),
+        ("2024-01-31", "--frequency"),
+        ("2024-01-01 2024-01-15 2024-01-29 2024-02-12", "--frequency"),
+        ("2024.1 2024.2 2024.3", "--frequency"),
+    ],
+)
+def test_ambiguous_dates_are_refused(files, dates, cause):
+    assert cause in files.refusal(dated(*dates.split()))
+
+
+def test_an_option_settles_the_order(files):
+    text = dated("01/02/2024", "01/03/2024", "01/04/2024")
+    assert list(files.values(text, date_order="dmy")) == ["2024-02", "2024-03", "2024-04"]
+    assert list(files.values(text, date_order="mdy")) == ["2024-01-02", "2024-01-03", "2024-01-04"]
+    assert list(files.values(text, frequency="monthly")) == ["2024-02", "2024-03", "2024-04"]
+    assert "line 2" in files.refusal(dated("13/01/2024"), date_order="mdy")
+
+
+def test_rows_finer_than_the_frequency_need_aggregation(files):
+    assert "--aggregate" in files.refusal(
+        dated("2024-01-31", "2024-02-01", "2024-02-02"), frequency="monthly"
+    )
+    assert "--aggregate" in files.refusal(dated("2024-01-30T10:00", "2024-01-30T11:00", "2024-01-31T10:00"))
+
+
+def test_a_whole_working_week_shows_that_afternoon_stamps_are_on_their_day(files):
+    stamps = [f"2024-01-{day}T14:30:00Z" for day in (22, 23, 24, 25, 26)]
+    assert list(files.values(dated(*stamps))) == [stamp[:10] for stamp in stamps]
+
+
+def test_a_zero_offset_beside_others_is_local_time(files):
+    text = dated("2024-03-28 16:30:00+00:00", "2024-04-01 16:30:00+01:00", "2024-04-02 16:30:00+01:00")
+    assert list(files.values(text)) == ["2024-03-28", "2024-04-01", "2024-04-02"]
