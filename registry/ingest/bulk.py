@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from registry.data.panel import Floats
 from registry.errors import InputError
@@ -18,7 +19,7 @@ from registry.ingest.dates import MAX_DATES, readings
 from registry.ingest.grid import Block, Coded, Grid, check_text_cells
 from registry.ingest.numbers import GAPS, is_number
 from registry.ingest.options import Decimal
-from registry.ingest.text import SPACES, extend, find_separator, split_line
+from registry.ingest.text import INVISIBLE, SPACES, extend, find_separator, split_line
 
 BULK_FROM = 3 << 20  # bytes; a smaller file is read before pandas would have been imported
 BLOCK = 4 << 20
@@ -26,6 +27,7 @@ EDGE = 16 << 10
 _HEAD_LINES = 12
 _BLOCK_PER_COLUMN = 4 << 10  # each column of a block has a cost of its own
 _MAX_BLOCK = 64 << 20
+_MAX_TEXT = 256 << 20
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class Plan:
 
     width: int
     date: int
-    numeric: frozenset[int]
+    sizes: dict[int, int]  # bytes for a cell of each column that is read as text, in multiples of 8
     decimal: Decimal | None
     missing: tuple[str, ...]
     dates: set[str] = field(default_factory=set)  # those that the blocks have shown
@@ -56,12 +58,9 @@ def _read_csv(data: bytes, separator: str, plan: Plan) -> Any:
 
     gaps = GAPS | {gap.upper() for gap in GAPS} | {"NaN", "None"}
     gaps |= {mark for mark in plan.missing if not is_number(mark)}
-    settings: dict[str, Any] = {
-        # Not "category", which would turn a series named 007 into 7.
-        "dtype": {at: np.dtype(float if at in plan.numeric else object) for at in range(plan.width)},
-        "na_values": dict.fromkeys(plan.numeric, gaps),
-        "decimal": "," if plan.decimal == "comma" else ".",
-    }
+    # Text comes as bytes of a fixed size: objects are slower, and categories would turn a series 007 into 7.
+    types = {at: np.dtype(f"S{plan.sizes[at]}" if at in plan.sizes else float) for at in range(plan.width)}
+    settings: dict[str, Any] = {"dtype": types, "decimal": "," if plan.decimal == "comma" else "."}
     # Only from 3.1 is the default conversion exact, and there the setting is deprecated.
     if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1):
         settings["float_precision"] = "round_trip"
@@ -69,6 +68,7 @@ def _read_csv(data: bytes, separator: str, plan: Plan) -> Any:
         io.BytesIO(data),
         sep=separator,
         header=None,
+        na_values=sorted(gaps),
         keep_default_na=False,
         skipinitialspace=True,
         skip_blank_lines=False,
@@ -77,36 +77,52 @@ def _read_csv(data: bytes, separator: str, plan: Plan) -> Any:
     )
 
 
-def _parse(data: bytes, separator: str, plan: Plan) -> Block | None:
-    """The lines as a block, or None if any of them is irregular."""
+def _encode(cells: NDArray[np.bytes_]) -> Coded:
+    """Numbers the distinct cells, eight bytes at a time. The labels are not yet stripped."""
     import pandas as pd
 
+    first, *rest = cells.view(np.uint64).reshape(len(cells), -1).T
+    codes, _ = pd.factorize(first)
+    for word in rest:
+        if (word != word[0]).any():
+            more, distinct = pd.factorize(word)
+            codes, _ = pd.factorize(codes * len(distinct) + more)
+    examples = np.empty(codes.max() + 1, np.intp)
+    examples[codes] = np.arange(len(cells))
+    return Coded([label.decode() for label in cells[examples].tolist()], codes.astype(np.int32))
+
+
+def _parse(data: bytes, separator: str, plan: Plan) -> Block | None:
+    """The lines as a block, or None if any of them is irregular."""
+    lines = _count(data, "\n")
+    if lines * sum(plan.sizes.values()) > _MAX_TEXT:
+        return None
     try:
         frame = _read_csv(data, separator, plan)
     except (ValueError, TypeError):
         return None
-    lines, numeric = _count(data, "\n"), sorted(plan.numeric)
     if frame.shape != (lines, plan.width):
         return None
+    texts = {at: np.ascontiguousarray(frame[at].to_numpy(), f"S{size}") for at, size in plan.sizes.items()}
+    if full := [at for at, size in plan.sizes.items() if texts[at].view(np.uint8)[size - 1 :: size].any()]:
+        plan.sizes.update({at: 2 * plan.sizes[at] for at in full})  # a cell may have been cut short
+        return _parse(data, separator, plan)
+    numeric = [at for at in range(plan.width) if at not in texts]
     numbers = frame[numeric].to_numpy(np.float64).T
     columns: dict[int, Coded | Floats] = dict(zip(numeric, numbers, strict=True))
-    separators = lines * (plan.width - 1)
-    for at in sorted(set(range(plan.width)) - plan.numeric):
-        codes, labels = pd.factorize(frame[at].to_numpy())
-        if codes.min() < 0:
-            return None
-        if any(separator in label for label in labels):
-            separators += int(np.array([label.count(separator) for label in labels])[codes].sum())
-        columns[at] = Coded([label.strip() for label in labels], codes.astype(np.int32))
-    block = Block(lines, [columns[at] for at in range(plan.width)])
-    dates = block.columns[plan.date]
+    separators, dates = lines * (plan.width - 1), set()
+    for at, cells in texts.items():
+        coded = _encode(cells)
+        if any(inner := [label.count(separator) for label in coded.labels]):
+            separators += int(np.array(inner)[coded.codes].sum())
+        columns[at] = coded = Coded([label.strip(INVISIBLE) for label in coded.labels], coded.codes)
+        if at == plan.date:
+            dates = set(coded.labels) - plan.dates
     # The parser pads a short line without a word; only the count of separators shows one.
-    if _count(data, separator) != separators or np.isinf(numbers).any() or not isinstance(dates, Coded):
+    if _count(data, separator) != separators or np.isinf(numbers).any() or not all(map(readings, dates)):
         return None
-    if not all(readings(label) for label in dates.labels if label not in plan.dates):
-        return None
-    plan.dates.update(dates.labels)
-    return block
+    plan.dates.update(dates)
+    return Block(lines, [columns[at] for at in range(plan.width)])
 
 
 def _blocks(data: bytes, start: int, separator: str, plan: Plan) -> Iterator[tuple[int, int, Block | None]]:
@@ -151,13 +167,17 @@ def read_text(source: str, data: bytes, planner: Planner, progress: Callable[[in
         return grid
     read_cells(0, unread := start)
     plan = planner(grid)
-    for second, end, block in _blocks(data, start, separator, plan) if plan else ():
+    if plan is None:
+        read_cells(unread, len(data))
+        return grid
+    for second, end, block in _blocks(data, start, separator, plan):
         if block:
+            cells += sum(len(piece.labels) for piece in block.columns if isinstance(piece, Coded))
             read_cells(unread, second)
             grid.blocks[len(grid.rows) - 1] = block
             unread, line = end, line + block.size
-        if plan and len(plan.dates) > MAX_DATES:
+        if len(plan.dates) > MAX_DATES:
             raise InputError(f"{source} has over {MAX_DATES:,} distinct dates or times, which is the limit.")
         progress(end)
     read_cells(unread, len(data))
-    return replace(grid, decimal=plan.decimal) if plan and plan.numeric and grid.blocks else grid
+    return replace(grid, decimal=plan.decimal) if grid.blocks and len(plan.sizes) < plan.width else grid

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from registry.data.periods import DAY, FIRST_YEAR, LAST_YEAR, Frequency, period_of
 from registry.ingest.words import MONTHS, fold
 
-CERTAIN = ""  # the style of a reading that has no rival
+CERTAIN = ""  # the style of the reading that holds unless the whole column speaks for another
 STYLES = ("dmy", "mdy", "ymd", "year.month", "year.m", "year.quarter", "year.fraction", "serial")
 MAX_DATES = 1_000_000  # distinct dates or times in one file
 PIVOT = 50  # two-digit years run from 1950 to 2049
@@ -28,13 +28,16 @@ Readings = Mapping[str, When]
 _SERIAL_OF_1970 = 25_569
 _ISO = re.compile(r"[12]\d{3}-\d\d-\d\d", re.ASCII)
 _NUMERIC = re.compile(r"(\d+)(?:[.,](\d+))?", re.ASCII)
-_REMARK = re.compile(r"(?: ?(?:\*+|\([a-z]{1,4}\.?\)|\[\w{1,8}\])| [pre])$")
+_REMARK = re.compile(r"(?: ?(?:\*+|\([a-z]{1,4}\.?\)|\[\w{1,8}\]|\(\d\))| [pre]| \d\))$")
 _TIME = re.compile(
     r"(?:t|,? +|_)(\d\d?):(\d\d)(?::(\d\d)(?:[.,]\d+)?)? ?([ap]m)? ?"
     r"(z|utc|gmt|(?!uhr)[a-z]{2,4})? ?([+-]\d\d(?::?\d\d)?)?(?: ?uhr| \(.*\)|\[.*\])?(?= \d{4}$|$)",
     re.ASCII,
 )
-_WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? | \(?(?:mon|tue|wed|thu|fri|sat|sun)\)?$")
+_DAY_NAMES = (
+    "(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|mo|di|mi|do|fr|sa|so|[a-z]+(?:tag|dag|di)|mittwoch|dimanche"
+)
+_WEEKDAY = re.compile(rf"^(?:{_DAY_NAMES})\.?,? (?=.{{6}})|,? \(?(?:{_DAY_NAMES})\)?$")
 _RANGE = re.compile(r"(\d{4}-\d\d-\d\d)(?:/| - | to )(\d{4}-\d\d-\d\d)", re.ASCII)
 _SEPARATED = re.compile(r"[^\W_][\w ./,:'-]*")
 _TOKEN = re.compile(r"[0-9]+|[^\W\d_]+")
@@ -110,6 +113,7 @@ def _numeric(whole: str, decimals: str) -> Readings:
             builders["year.quarter"] = lambda: _quarter(year, number % 10)
     elif size == 6 and plausible and exact:
         builders[CERTAIN] = lambda: _month(year, number % 100)
+        builders["year.quarter"] = lambda: _quarter(year, number % 100)
     elif size in (8, 12, 14) and plausible and exact:
         second = int(whole[8:10] or 0) * 3600 + int(whole[10:12] or 0) * 60 + int(whole[12:] or 0)
         if second < DAY:
@@ -151,7 +155,9 @@ def _spelled(text: str) -> Readings:
                 builders["ymd"] = lambda: _day(a, b, c)
         case "Yn" if ":" in text or not (two_digit_end or "月" in text or fold("월") in text):
             builders = {"year.m": lambda: _month(a, b), "year.quarter": lambda: _quarter(a, b)}
-        case "Yn" | "YN" | "YMn":
+        case "Yn":
+            builders = {CERTAIN: lambda: _month(a, b), "year.quarter": lambda: _quarter(a, b)}
+        case "YN" | "YMn":
             builders[CERTAIN] = lambda: _month(a, b)
         case "nN" if text[:2].isdigit():
             builders[CERTAIN] = lambda: _month(a, b)
@@ -179,6 +185,8 @@ def _spelled(text: str) -> Readings:
 def _timed(text: str, time: re.Match[str]) -> Readings:
     hour, minute, second = (int(part or 0) for part in time.groups()[:3])
     half, name, offset = time.groups()[3:]
+    if (hour, minute, second) == (24, 0, 0):
+        hour, minute, second = 23, 59, 59
     if hour > (12 if half else 23) or minute > 59 or second > 59:
         return {}
     if half:

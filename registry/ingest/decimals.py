@@ -33,6 +33,12 @@ def _in_blocks(column: Column) -> Decimal | None:
     return mark if mark and any((np.modf(piece)[0] > 0).any() for piece in column.floats) else None
 
 
+def _crosses_a_thousand(column: Column) -> bool:
+    """Whether a column has the likes of both 998 and 1.002."""
+    hundreds = any(cell.isdigit() and len(cell) == 3 for cell in column.plain)
+    return hundreds and any(cell[1:2] == "." for cell in column.plain)
+
+
 def evident_decimal(columns: Iterable[Column]) -> Decimal | None:
     """The mark that some cell needs. Raises InputError where another needs the other."""
     found: dict[Decimal, tuple[Column, str]] = {}
@@ -67,7 +73,8 @@ def choose_decimal(
     table = column.table
     # A point is a decimal point unless the file shows the habits of a country that groups digits with it.
     dotted = table.grid.separator != "," and _DOTTED_DATE.match(table.cells[table.date][0])
-    if "," not in cell and remembered != "comma" and table.grid.separator != ";" and not dotted:
+    habits = dotted or table.grid.separator == ";" or any(map(_crosses_a_thousand, read))
+    if "," not in cell and remembered != "comma" and not habits:
         return "point"
     raise InputError(
         f"{column.locate(cell)} is ambiguous: its {'comma' if ',' in cell else 'point'} could mark decimals "

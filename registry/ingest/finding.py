@@ -12,6 +12,7 @@ from registry.ingest.layout import Layout
 from registry.ingest.options import ReadOptions, shown
 from registry.ingest.spacing import is_finer
 from registry.ingest.table import Table
+from registry.ingest.text import split_lone_column
 
 _LISTED = 6
 
@@ -121,7 +122,9 @@ def choose_table(
         searched = _named_sheet(source, grids, options.sheet)
     elif old.sheet and not options.table:
         searched = [grid for grid in grids if grid.sheet == old.sheet] or grids
-    tables = [table for grid in searched for table in find_tables(grid, options, old, account)]
+    tables = [
+        table for grid in searched for table in find_tables(split_lone_column(grid), options, old, account)
+    ]
     if not tables:
         raise _no_table(source, searched, options)
     table = _pick(source, tables, options, old)

@@ -1,5 +1,6 @@
 """A pandas DataFrame or Series as a grid, laid out as `to_csv` would write it."""
 
+import math
 from datetime import date, datetime
 from typing import Any
 
@@ -13,7 +14,8 @@ from registry.ingest.dates import is_bare_number, readings
 from registry.ingest.grid import Block, Coded, Grid, check_text_cells
 from registry.ingest.numbers import stored
 
-_HEAD = 200
+_HEAD = 200  # rows that are spelled out as text, to find the table by
+_HEAD_CELLS = 20_000
 _CALENDAR_PERIODS = ("D", "M", "Q-DEC", "Y-DEC")
 
 
@@ -30,7 +32,7 @@ def _text(value: Any) -> str:
     if isinstance(value, date):
         return value.isoformat()
     if isinstance(value, float | np.floating):
-        return stored(float(value)) if np.isfinite(value) else str(value)
+        return stored(float(value)) if math.isfinite(value) else str(value)
     if isinstance(value, int | np.integer) and not isinstance(value, bool):
         return stored(int(value))
     return str(value)
@@ -87,11 +89,12 @@ def read_frame(source: str, data: "pd.DataFrame | pd.Series[Any]", planner: Plan
         rows = header + [list(row) for row in zip(*cells, strict=True)]
         return Grid(source, rows, [0] * len(header) + list(range(1, len(rows) - len(header) + 1)), unit="row")
 
-    grid = spelled(_HEAD)
-    if len(frame) <= _HEAD:
+    head = min(_HEAD, _HEAD_CELLS // (len(columns) + 1) + 12)
+    grid = spelled(head)
+    if len(frame) <= head:
         return grid
     if (plan := planner(grid)) and readings(grid.rows[-1][plan.date]):
-        block = Block(len(frame) - _HEAD, [_column(values, _HEAD, None) for values in columns])
+        block = Block(len(frame) - head, [_column(values, head, None) for values in columns])
         grid.blocks[len(grid.rows) - 1] = block
         return grid
     check_text_cells(source, frame.size)

@@ -66,7 +66,7 @@ def join(pieces: Sequence[Coded]) -> Coded:
     start = 0
     for piece in pieces:
         renumbered = np.array([numbered.setdefault(label, len(numbered)) for label in piece.labels], np.int32)
-        codes[start : start + len(piece.codes)] = renumbered[piece.codes]
+        renumbered.take(piece.codes, out=codes[start : start + len(piece.codes)], mode="clip")
         start += len(piece.codes)
     return Coded(list(numbered), codes)
 

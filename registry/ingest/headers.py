@@ -69,6 +69,7 @@ def _main_row(stack: Sequence[Row], date: int, values: Sequence[int]) -> int:
             corner in words.TIME,
             corner in words.CODE,
             not is_number(labels[0]),
+            not words.NAMING.isdisjoint(words.tokens(cells[date])),
             len(labels),
             cornerless,
             -index if cornerless else index,

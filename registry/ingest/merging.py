@@ -7,7 +7,7 @@ import numpy as np
 from registry.data.panel import MAX_CELLS, MAX_COLUMNS, MAX_SERIES, Bools, Codes, Observations
 from registry.errors import InputError
 from registry.ingest import words
-from registry.ingest.grid import Coded, join
+from registry.ingest.grid import join
 from registry.ingest.options import shown
 from registry.ingest.part import Part
 
@@ -56,7 +56,7 @@ def merge(
     if dropped is not None:
         parts = [part.keep(slot[part.codes] != dropped) for part, slot in zip(parts, slots, strict=True)]
     names = list(dict.fromkeys(name for part in parts for name in part.columns))
-    series: Coded = join([part.series for part in parts])
+    series = join([part.series for part in parts])
     if len(series.labels) > MAX_SERIES or len(names) > MAX_COLUMNS:
         raise InputError(f"The limits are {MAX_SERIES:,} series and {MAX_COLUMNS:,} columns in a dataset.")
     places = np.unique(np.concatenate(slots))

@@ -56,6 +56,8 @@ class ReadOptions:
         ):
             if value is not None and value not in choices:
                 raise InputError(f"{option} cannot be {value!r}.", f"Choose from {', '.join(choices)}.")
+        if len(self.missing) > 100 or any(len(mark) > 100 for mark in self.missing):
+            raise InputError("--missing takes up to 100 marks of up to 100 characters.")
         for name in self.columns:
             check_column_name(name)
         if self.wide is not None:

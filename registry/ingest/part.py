@@ -8,6 +8,7 @@ import numpy as np
 
 from registry.data.panel import Bools, Codes, Floats
 from registry.errors import InputError
+from registry.ingest import words
 from registry.ingest.account import Account
 from registry.ingest.bulk import Plan
 from registry.ingest.dates import When
@@ -89,6 +90,7 @@ def _plan(options: ReadOptions, old: Layout, head: Grid) -> Plan | None:
             return None
         width = len(head.rows[table.data[-1]])
         keys = {table.date, *series_keys(table, options, old)}
+        keys |= {at for at, label in enumerate(table.header.labels) if words.word(label) in words.SERIES}
         columns = [column for column in _columns(table, options, old)[:width] if column.at not in keys]
         mark = options.decimal or evident_decimal(column for column in columns if column.is_numeric)
     except InputError:
@@ -96,12 +98,14 @@ def _plan(options: ReadOptions, old: Layout, head: Grid) -> Plan | None:
     if mark is None and head.separator == "," and old.decimal != "comma":
         mark = "point"
     # An empty column among many is a series that starts late; among few, it is likelier one of remarks.
-    numeric = frozenset(
+    numeric = {
         column.at
         for column in columns
         if mark and column.is_plain(mark) and (column.has_numbers or len(columns) > 20)
-    )
-    return Plan(width, table.date, numeric, mark, (*options.missing, *old.missing))
+    }
+    longest = {at: max(map(len, table.cells[at])) for at in range(width) if at not in numeric}
+    sizes = {at: length // 8 * 8 + 8 for at, length in longest.items()}
+    return Plan(width, table.date, sizes, mark, (*options.missing, *old.missing))
 
 
 def _read_dates(table: Table, options: ReadOptions, old: Layout, new: Layout) -> tuple[list[When], Codes]:
@@ -112,7 +116,15 @@ def _read_dates(table: Table, options: ReadOptions, old: Layout, new: Layout) ->
 
     aggregated = options.aggregate or old.aggregate
     frequency = old.aggregated_from if aggregated else options.frequency or old.frequency
-    dates, style = read_dates(cells.labels, where, options.date_order, old.date_style, frequency)
+    label = set(words.tokens(table.header.labels[table.date]))
+    expected = old.date_style or ("year.quarter" if words.QUARTER & label else None)
+    dates, style = read_dates(cells.labels, where, options.date_order, expected, frequency)
+    if words.WEEK & label and all(when.grain == "monthly" for when in dates):
+        raise InputError(
+            f"{where(0)}: {shown(cells.labels[0])} could be a month.", "Write weeks like 2024-W11."
+        )
+    if {"utc", "gmt"} & label:
+        dates = [when._replace(zone=when.zone or "utc") if when.second else when for when in dates]
     dates, zone = localise(cells.labels, where, dates, options.timezone or old.timezone)
     new.date_style = options.date_order or new.date_style or style
     new.timezone = zone or new.timezone

@@ -1,5 +1,6 @@
 """Rewrites other arrangements of dates as one date in each row, so that a single reader serves them all."""
 
+import re
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from registry.ingest.grid import Grid, check_text_cells
 from registry.ingest.numbers import is_gap, is_number
 
 _TOP = 60  # rows in which a header is looked for
+_COUNT = re.compile(r"(\d\d?)(?:\.0+)?")
 _PART_LETTERS = ((words.MONTH, "M"), (words.QUARTER, "Q"), (words.WEEK, "W"))
 
 
@@ -35,7 +37,9 @@ def _within_year(cell: str) -> bool:
 def _period(year: str, part: str, letter: str, day: str) -> str:
     if not part or part == "M13":  # the thirteenth month is the year as a whole
         return year
-    return f"{year[:4]} {letter if part.isdigit() else ''}{part} {day}".strip()
+    if count := _COUNT.fullmatch(part):
+        part = letter + count[1]
+    return f"{year[:4]} {part} {day.partition('.')[0]}".strip()
 
 
 def _headed_parts(grid: Grid) -> _Parts | None:
@@ -46,7 +50,7 @@ def _headed_parts(grid: Grid) -> _Parts | None:
             for at in (at for at, label in enumerate(labels) if label in names):
                 cells = [grid.cell(row, at) for row in range(top + 1, len(grid.rows))[:_TOP]]
                 # "Period 3" could be a month or a quarter.
-                counted = labels[at] not in words.DATE and any(c.isdigit() and len(c) < 3 for c in cells)
+                counted = labels[at] not in words.DATE and any(map(_COUNT.fullmatch, cells))
                 if year is not None and (counted or any(map(_within_year, cells))):
                     days = (at for at, label in enumerate(labels) if label in words.DAY and letter == "M")
                     return _Parts(top, year, at, letter, next(days, None))
@@ -60,7 +64,11 @@ def _evident_parts(grid: Grid) -> _Parts | None:
         return None
     beside = [cell for row in range(rows[0], len(grid.rows))[:_TOP] if (cell := grid.cell(row, 1))]
     named = [cell for cell in beside if _within_year(cell)]
-    return _Parts(rows[0] - 1, 0, 1, "M", None) if named and 3 * len(named) > 2 * len(beside) else None
+    return (
+        _Parts(rows[0] - 1, 0, 1, "M", None)
+        if len(set(named)) > 1 and 3 * len(named) > 2 * len(beside)
+        else None
+    )
 
 
 def join_date_parts(grid: Grid) -> Grid | None:
@@ -68,12 +76,15 @@ def join_date_parts(grid: Grid) -> Grid | None:
     if (parts := _headed_parts(grid) or _evident_parts(grid)) is None:
         return None
     rows, year = [list(cells) for cells in grid.rows], ""
+    used = parts.within, parts.day
+    if parts.top >= 0:
+        rows[parts.top] = ["" if at in used else cell for at, cell in enumerate(rows[parts.top])]
     for row in range(parts.top + 1, len(rows)):
         cell, within = grid.cell(row, parts.year), grid.cell(row, parts.within)
         year = cell or year  # it is often written once, on its first row
         if _is_year(year) and (cell or within) and parts.year < len(rows[row]):
             day = "" if parts.day is None else grid.cell(row, parts.day)
-            rows[row] = ["" if at in (parts.within, parts.day) else c for at, c in enumerate(rows[row])]
+            rows[row] = ["" if at in used else kept for at, kept in enumerate(rows[row])]
             rows[row][parts.year] = _period(year, within, parts.letter, day)
     return replace(grid, rows=rows)
 
@@ -143,7 +154,7 @@ def find_periods_across(grid: Grid, down: Candidate | None, expected: bool) -> i
             cells = [cell for at in columns if not is_gap(cell := grid.cell(below, at))]
             if any(map(is_number, cells)):
                 return row
-            if not all(map(readings, cells)):
+            if grid.cell(below, 0) and not all(map(readings, cells)):
                 break  # a header of its own: those dates were metadata
     return None
 

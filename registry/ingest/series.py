@@ -17,16 +17,16 @@ from registry.ingest.table import Table
 
 def _evident_key(table: Table, at: int, panel: bool) -> bool:
     """Whether a column names the series without anyone saying so."""
-    label, cells = words.word(table.header.labels[at]), set(table.cells[at])
+    label = words.word(table.header.labels[at])
     if at == table.date or label not in words.SERIES:
         return False
+    cells = set(table.coded(at).labels) - {""}
     numbers = [cell for cell in cells if is_number(cell)]
     if not all(number.isdigit() for number in numbers):
         return False
-    varied = len(cells - {""}) > 1 or len(table.coded(at).labels) > len(cells)
-    if label in words.TICKER | {"series"} and (label != "series" or not numbers):
-        return varied or panel
-    return varied and len(set(table.cells[table.date])) < len(table.data)
+    if label in words.TICKER or (label == "series" and not numbers):
+        return len(cells) > 1 or (panel and bool(cells))
+    return len(cells) > 1 and len(table.coded(table.date).labels) < table.size
 
 
 def series_keys(table: Table, options: ReadOptions, old: Layout) -> list[int]:

@@ -62,6 +62,8 @@ def is_finer(one: Frequency, other: Frequency) -> bool:
 def spacing(days: Ints) -> Frequency | None:
     """The frequency that most steps between distinct, ascending days fit, if few of them are shorter."""
     steps = np.diff(days)
+    if len(steps) > 2 and (steps == 28).all():
+        return None  # every fourth week
     for frequency, (least, most) in _STEPS.items():
         fitting = np.count_nonzero((steps >= least) & (steps <= most))
         # A short step at the end is a running period; any other is a row too many for this frequency.

@@ -16,6 +16,8 @@ from registry.ingest.text import SPACES, looks_like_data
 # Among the data rows or directly below them; directly above them; or with other lines between.
 Position = Literal["among", "above", "apart"]
 
+_SPLIT = re.compile(r",-?\d{1,3},\d{3}(?:\.\d+)?(?:,|$)")
+
 
 def resembles_date(cell: str) -> bool:
     """Whether a cell is mostly digits, or is short and has digits and a month's name."""
@@ -64,6 +66,12 @@ def _headed_width(table: Table) -> int | None:
     return max(last, table.date) + 1
 
 
+def _could_be_split(table: Table, width: int) -> bool:
+    """Whether each full row could be a short one with a number such as 1,234.5 cut in two."""
+    rows = (table.grid.rows[row] for row in table.data)
+    return table.grid.separator == "," and all(_SPLIT.search(",".join(c)) for c in rows if len(c) >= width)
+
+
 def check_widths(table: Table, read: Sequence[int]) -> int:
     """Refuses rows whose cells may have slipped sideways. Returns how many short rows were let through."""
     grid = table.grid
@@ -71,7 +79,8 @@ def check_widths(table: Table, read: Sequence[int]) -> int:
         return 0
     lengths = [len(grid.rows[row]) for row in table.data]
     usual = Counter(lengths).most_common(1)[0][0]
-    width = _headed_width(table) or usual
+    headed = _headed_width(table)
+    width = headed or usual
     needed = width if grid.separator == SPACES else max(read, default=0) + 1
     spare = 2 * table.cells[width - 1].count("") > len(lengths)  # a slipped cell could hide there
     short = []
@@ -85,7 +94,8 @@ def check_widths(table: Table, read: Sequence[int]) -> int:
         if length < needed and any(cell for at, cell in enumerate(cells) if at != table.date):
             short.append(index)
     # A writer that leaves out empty cells at the end does so more than once, and not on every row.
-    if short and (len(short) in (1, len(lengths)) or grid.separator == SPACES):
+    trimmed = headed and 1 < len(short) < len(lengths) and grid.separator != SPACES
+    if short and (not trimmed or _could_be_split(table, width)):
         raise InputError(
             f"{table.where(short[0])} has {lengths[short[0]]} cells, but the table has {width} columns.",
             "Complete the line, with an empty cell for each missing value.",

@@ -89,11 +89,22 @@ def _year_first_competes(cells: Sequence[str], rivals: dict[str, list[When]], re
     return _is_natural(rivals["ymd"]) or ("-" in cells[0] and remembered not in rivals)
 
 
+def _numbered_quarters(cells: Sequence[str], months: list[When], remembered: str | None) -> list[When] | None:
+    """The quarters behind 202303, 202304, 202401, which as months would lack two thirds of each year."""
+    quarters = [when for cell in cells if (when := readings(cell).get("year.quarter"))]
+    if len(quarters) < len(cells):
+        return None
+    even = _evenness(quarters, None) == 1 > _evenness(months, None)
+    return quarters if even or remembered == "year.quarter" else None
+
+
 def read_dates(
     cells: Sequence[str], where: Where, order: str | None, remembered: str | None, frequency: Frequency | None
 ) -> tuple[list[When], str | None]:
     """Reads distinct cells. Returns their dates, and the style if this column settled one."""
     rivals = _rivals(cells, where, order)
+    if CERTAIN in rivals and (quarters := _numbered_quarters(cells, rivals[CERTAIN], remembered)):
+        rivals["year.quarter"] = quarters
     if frequency:
         fine = {style: dates for style, dates in rivals.items() if not is_finer(frequency, dates[0].grain)}
         rivals = fine or rivals

@@ -6,15 +6,16 @@ import io
 import math
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from registry.errors import InputError
 from registry.ingest.dates import readings
-from registry.ingest.grid import Grid
+from registry.ingest.grid import Grid, check_text_cells
 from registry.ingest.numbers import is_number
 
 SPACES = " "
 _SEPARATORS = ("\t", ";", ",", "|", SPACES)
-_INVISIBLE = " \t\r\n\x0b\x0c\x1a\u00a0\u202f\u200b\u200e\u200f\ufeff"
+INVISIBLE = " \t\r\n\x0b\x0c\x1a\u00a0\u202f\u200b\u200e\u200f\ufeff"
 _SAMPLED_LINES = 30
 _BARE_RETURN = re.compile(rb"\r(?!\n)")
 _FIELD = re.compile(r"[;,\t|]|\s+")
@@ -44,10 +45,11 @@ def _records(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
     """Each record, with the number of lines that have been read by its end."""
     lines: Iterator[str] = io.StringIO(text, newline="\n")
     if separator == SPACES:
-        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+        # A comment's mark is no cell of its own, since the comment may be the header.
+        lines = (re.sub("^# +", "#", line.replace("\t", " ").strip()) + "\n" for line in lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     for cells in reader:
-        yield reader.line_num, [cell.strip(_INVISIBLE) for cell in cells]
+        yield reader.line_num, [cell.strip(INVISIBLE) for cell in cells]
 
 
 def split_line(line: str, separator: str) -> list[str]:
@@ -70,6 +72,19 @@ def find_separator(text: str) -> str:
         return found // 2 if separator == SPACES else found
 
     return max(_SEPARATORS, key=understood)
+
+
+def split_lone_column(grid: Grid) -> Grid:
+    """A spreadsheet that expects another separator opens each line as one cell, and saves it so."""
+    if grid.blocks or any(any(cells[1:]) for cells in grid.rows):
+        return grid
+    lines = [grid.cell(row, 0) for row in range(len(grid.rows))]
+    separator = find_separator("\n".join(lines[:1000]))
+    if separator == SPACES:
+        return grid
+    check_text_cells(grid.source, sum(line.count(separator) for line in lines))
+    rows = [split_line(line, separator) or [line] for line in lines]
+    return replace(grid, rows=rows, separator=separator)
 
 
 def looks_like_data(line: str) -> bool:

@@ -46,6 +46,7 @@ SERIES = TICKER | _words(
     "series seriesid uniqueid asset instrument geo refarea country countrycode location entity region"
 )
 CODE = _words("cdid seriesid serieskey seriescode code id mnemonic")
+NAMING = _words("code codigo codice identifier name nom nombre nome title titre titel titulo libelle")
 ROW_NUMBER = _words("index no nr row sno unnamed0") | {""}
 PRICE = _words("open high low close adjclose volume")
 SUMMARY = _words(

@@ -1,3 +1,4 @@
+# ruff: noqa: E501 (a sample reads best on one line)
 import pytest
 
 
@@ -46,6 +47,7 @@ def test_usual_spellings(files, text, period, frequency):
         ("2023.917 2024 2024.083", "2023-12 2024-01 2024-02"),
         ("2023.9 2023.10 2023.11", "2023-09 2023-10 2023-11"),
         ("2023:3 2023:4 2024:1", "2023-Q3 2023-Q4 2024-Q1"),
+        ("202302 202303 202304 202401 202402", "2023-Q2 2023-Q3 2023-Q4 2024-Q1 2024-Q2"),
         ("20233 20234 20241", "2023-Q3 2023-Q4 2024-Q1"),
         ("2024-01-05 2024-01-12 2024-01-18 2024-01-26", "2024-W01 2024-W02 2024-W03 2024-W04"),
         ("2020-W52 2020-W53 2021-W01", "2020-W52 2020-W53 2021-W01"),
@@ -67,6 +69,8 @@ def test_the_whole_column_settles_the_style_and_the_frequency(files, dates, peri
         ("Jan-30 Jan-31 Feb-01 Feb-02", "four digits"),
         ("Dec-49 Jan-50 Feb-50", "four digits"),
         ("2024-01-31", "--frequency"),
+        ("24-01-01 24-02-01 24-03-01", "--date-order ymd"),
+        ("2024-03-07 2024-04-04 2024-05-02 2024-05-30", "--frequency"),
         ("2024-01-01 2024-01-15 2024-01-29 2024-02-12", "--frequency"),
         ("2024.1 2024.2 2024.3", "--frequency"),
     ],
@@ -93,6 +97,27 @@ def test_rows_finer_than_the_frequency_need_aggregation(files):
 def test_a_whole_working_week_shows_that_afternoon_stamps_are_on_their_day(files):
     stamps = [f"2024-01-{day}T14:30:00Z" for day in (22, 23, 24, 25, 26)]
     assert list(files.values(dated(*stamps))) == [stamp[:10] for stamp in stamps]
+
+
+def test_a_header_can_say_that_times_are_in_utc(files):
+    text = "Date (UTC),x\n2024-01-28 23:00,1\n2024-01-29 23:00,2\n"
+    assert "--timezone" in files.refusal(text)
+    assert files.values(text, timezone="Europe/Berlin") == {"2024-01-29": 1, "2024-01-30": 2}
+
+
+def test_numbered_weeks_and_quarters_are_not_taken_for_months(files):
+    assert files.values("quarter,x\n202401,1\n202402,2\n") == {"2024-Q1": 1, "2024-Q2": 2}
+    assert "2024-W11" in files.refusal("week,x\n202401,1\n202402,2\n")
+
+
+def test_markets_that_end_a_month_on_different_days_are_monthly(files):
+    days = {
+        "A": ("01-31", "02-29", "03-29"),
+        "B": ("01-30", "02-28", "03-28"),
+        "C": ("01-29", "02-27", "03-27"),
+    }
+    text = "date,ticker,x\n" + "".join(f"2024-{day},{name},1\n" for name in days for day in days[name])
+    assert set(files.values(text)) == {(name, f"2024-0{month}") for name in days for month in (1, 2, 3)}
 
 
 def test_a_zero_offset_beside_others_is_local_time(files):

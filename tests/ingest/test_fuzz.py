@@ -21,10 +21,8 @@ SAMPLES += [
     b"Date,A,,Date,B\n2024-01-29,1.5,,2024-01-26,7\n2024-01-30,2.5,,2024-01-29,8\n",
     b'"date" "x"\n"1" 2024-01-29T22:00Z 1.5\n"2" 2024-01-30T22:00Z 2.5\n',
 ]
-PIECES = [
-    *(b",", b";", b"\t", b" ", b'"', b"\n", b"\r", b".", b"-", b"/", b"%", b"#", b"\0", b"\xff", b"\x1b", b"0", b"9" * 30),
-    *(b"2024", b"1001-01-02", b"2998-12-31", b"Q1", b"Jan", b"1e308", b"-999", b"Date", b"Ticker", b"Year", "²٣".encode()),
-]  # fmt: skip
+PIECES = [bytes([mark]) for mark in b',;\t "\n\r.-/%#\0\xff\x1b0'] + [b"9" * 30, "²٣".encode()]
+PIECES += b"2024 1001-01-02 2998-12-31 Q1 Jan 1e308 -999 Date Ticker Year".split()
 OPTIONS = {
     "columns": [{"x": "2"}, {"x": "Close"}, {"x": "1", "y": "99"}, {"x": ""}],
     "frequency": ["daily", "weekly", "monthly", "quarterly", "yearly"],

@@ -1,3 +1,4 @@
+# ruff: noqa: E501 (a sample reads best on one line)
 """Layouts of other vendors and programs, with invented values. Each must give the same three numbers."""
 
 import pytest
@@ -114,6 +115,10 @@ SINGLE = {
     ),
     "items down and quarters across": ("Item,Q3 2023,Q4 2023,Q1 2024\nRevenue,1.5,2.5,3.5\nCosts,1,1,1\n\nIn millions\n", "revenue", QUARTERS),
     "years above quarters across": ("Table 1.1\nLine,,2023,,2024\nLine,,Q3,Q4,Q1\n1,Output,1.5,2.5,3.5\n2,Imports,1,1,1\n", "output", QUARTERS),
+    "each line in quotes": ('"Date,x"\n"2024-01-29,1.5"\n"2024-01-30,2.5"\n"2024-01-31,3.5"\n', "x", DAYS),
+    "year and quarter as floats": ("YEAR,QUARTER,x\n2023.00,3.00,1.5\n2023.00,4.00,2.5\n2024.00,1.00,3.5\n", "x", QUARTERS),
+    "a header in a comment": ("# made by hand\n#  year  month  x\n 2023  11  1.5\n 2023  12  2.5\n 2024   1  3.5\n", "x", MONTHS),
+    "units under months across": ('"Prices"\n"Products","November 2023","December 2023","January 2024"\n"","2002=100","",""\n"All","1.5","2.5","3.5"\n\n"Footnotes:"\n1,"Text"\n', "all", MONTHS),
     "a ticker and a series code": ("Symbol,Series,Date,Close\nINFY,EQ,29-Jan-2024,1.5\nINFY,EQ,30-Jan-2024,2.5\nINFY,EQ,31-Jan-2024,3.5\n", "close", DAYS),
 }  # fmt: skip
 
@@ -241,6 +246,13 @@ def test_a_line_that_looks_like_data_is_an_error_with_its_number(files, bad, lin
 
 def test_a_quotation_mark_left_open_swallows_no_rows(files):
     assert "line 2" in files.refusal('date,x,note\n2024-01-29,1,"a\n2024-01-30,2,b\n2024-01-31,3,c\n')
+
+
+def test_rows_without_their_empty_last_cells_are_told_from_numbers_cut_in_two(files):
+    trimmed = files.read("date,x,y\n2024-01-29,1.5\n2024-01-30,2.5\n2024-01-31,3.5,7\n")
+    assert files.column(trimmed) == DAYS
+    assert "end early" in trimmed.notes[0]
+    assert "line 2" in files.refusal("date,x,y\n2024-01-29,998.5\n2024-01-30,999.5\n2024-01-31,1,000.5\n")
 
 
 def test_decimal_commas_without_quotes_are_not_cut_off(files):

@@ -1,3 +1,4 @@
+# ruff: noqa: E501 (a sample reads best on one line)
 import pytest
 
 from registry.errors import InputError
@@ -51,6 +52,7 @@ def test_a_mark_before_three_digits_is_ambiguous(files, cell, separator):
 
 def test_a_point_between_commas_is_a_decimal_point(files):
     assert files.values("date,x\n2001,1.234\n") == {"2001": 1.234}
+    assert "--decimal" in files.refusal("date,x\n2001,998\n2002,1.002\n")
 
 
 def test_a_column_that_is_not_read_can_settle_the_mark(files):

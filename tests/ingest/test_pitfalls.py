@@ -14,7 +14,8 @@ def test_a_column_that_has_gone_is_never_replaced(files):
 
 
 def test_several_vintages_of_one_date_are_refused(files):
-    text = "realtime_start,date,value\n2024-02-02,2024-01-01,3.8\n2024-03-08,2024-01-01,3.7\n2024-03-08,2024-02-01,3.9\n"
+    text = "realtime_start,date,value\n2024-02-02,2024-01-01,3.8\n"
+    text += "2024-03-08,2024-01-01,3.7\n2024-03-08,2024-02-01,3.9\n"
     assert "one vintage at a time" in files.refusal(text)
 
 
