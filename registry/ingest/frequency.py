@@ -101,6 +101,25 @@ def settle_frequency(
     return frequency
 
 
+def row_frequency(
+    parts: Sequence[Part], frequency: Frequency, remembered: Frequency | None
+) -> Frequency | None:
+    """The frequency of rows that are to be aggregated. None where they are irregular."""
+    grains = sorted({when.grain for part in parts for when in part.valued_dates})
+    if len(grains) > 1:
+        raise InputError(f"--aggregate cannot combine {' and '.join(grains)} rows.", "Append them apart.")
+    found: Frequency | None = grains[0]
+    if found == "daily":
+        days = distinct(when.day for part in parts for when in part.typical_dates)
+        seen = spacing(days) if len(days) > 2 else remembered or "daily"
+        found = remembered or seen
+        if remembered and (coverage(days, remembered) == 0 or (len(days) > 3 and seen not in (None, found))):
+            raise InputError(f"This dataset is made from {remembered} rows, and these are not {remembered}.")
+    if found and is_finer(frequency, found):
+        raise InputError(f"The rows are {found}, so --aggregate cannot make {frequency} periods of them.")
+    return found
+
+
 def running_period(days: Ints, frequency: Frequency) -> int | None:
     """The last period, if it alone has a second row: vendors add the latest quote to a running period."""
     periods = periods_of(days, frequency)

@@ -18,13 +18,19 @@ from registry.errors import InputError
 from registry.ingest.account import Account
 from registry.ingest.aggregation import aggregate, place_moments
 from registry.ingest.dates import readings
-from registry.ingest.frequency import note_odd_days, one_grain, running_period, settle_frequency
+from registry.ingest.frequency import (
+    note_odd_days,
+    one_grain,
+    row_frequency,
+    running_period,
+    settle_frequency,
+)
 from registry.ingest.layout import Layout, decode_layout
 from registry.ingest.merging import merge, without_unused_names
 from registry.ingest.options import Aggregate, ReadOptions, shown
 from registry.ingest.part import Part, read_part
 from registry.ingest.sources import Source
-from registry.ingest.spacing import distinct, is_finer, on_weekend, periods_of, spacing
+from registry.ingest.spacing import distinct, on_weekend, periods_of
 
 __all__ = ["Reading", "Source", "read"]
 
@@ -97,22 +103,8 @@ def _aggregated(
     parts: Sequence[Part], frequency: Frequency, how: Aggregate, new: Layout, account: Account
 ) -> tuple[Observations, list[int]]:
     dates = [when for part in parts for when in part.valued_dates]
-    days, grains = distinct(when.day for when in dates), {when.grain for when in dates}
-    if len(grains) > 1:
-        raise InputError(
-            f"--aggregate cannot combine {' and '.join(sorted(grains))} rows.", "Append them apart."
-        )
-    (source,) = grains
-    typical = distinct(when.day for part in parts for when in part.typical_dates)
-    seen = spacing(typical) if source == "daily" else source
-    found = new.aggregated_from or seen if source == "daily" else source
-    if source == "daily" and new.aggregated_from is None and len(days) < 3:
-        found = "daily"
-    if found and is_finer(frequency, found):
-        raise InputError(f"The rows are {found}, so --aggregate cannot make {frequency} periods of them.")
-    if source == "daily" and len(days) > 3 and seen not in (None, found):
-        raise InputError(f"The rows are {seen}, but this dataset is made from {found} rows.")
-    if found != frequency or found == "daily":
+    days, found = distinct(when.day for when in dates), row_frequency(parts, frequency, new.aggregated_from)
+    if found != frequency:
         new.aggregated_from = new.aggregated_from or found
     if found in ("daily", None):
         new.weekends = bool(new.weekends or 10 * np.count_nonzero(on_weekend(days)) > len(days))

@@ -38,7 +38,9 @@ def check_undated(grid: Grid, row: int, date: int, values: Sequence[int], positi
     label, cells = grid.cell(row, date), grid.rows[row]
     if cells[0].startswith("#") and cells[0].strip("#") and not is_gap(cells[0]):
         return
-    numbers = [cell for at in values if is_number(cell := grid.cell(row, at))]
+    # `values` come from a sample, and among the data a number in any column is one too many.
+    columns = range(len(cells)) if position == "among" else values
+    numbers = [cell for at in columns if at != date and is_number(cell := grid.cell(row, at))]
     if not numbers and looks_like_data(" ".join(cells)):
         raise InputError(
             f"{grid.where(row)} looks like data, but is not divided into cells as the other lines are.",

@@ -59,6 +59,7 @@ def test_a_quarter_needs_each_of_its_months(files):
     reading = files.read(text, frequency="quarterly", aggregate="sum")
     assert files.column(reading) == {"2024-Q1": 3, "2024-Q3": 3}
     assert partial(reading) == ["2024-Q2", "2024-Q4"]
+    assert "monthly rows" in files.refusal("date,x\n2024-12-30,1\n2024-12-31,1\n", after=reading)
 
 
 def test_a_series_that_stops_keeps_its_final_value_but_one_that_lags_waits(files):
