@@ -46,3 +46,27 @@ def own_home(monkeypatch, tmp_path_factory):
         if name.startswith("REGISTRY_") or name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("REGISTRY_HOME", str(tmp_path_factory.mktemp("home")))
+
+
+@pytest.fixture
+def authority():
+    from support.authority import Authority
+
+    with Authority() as running:
+        yield running
+
+
+@pytest.fixture
+def owner(tmp_path, authority):
+    """A new registry on 2 January 2025, stamped by a loopback authority."""
+    from support.owner import Owner
+
+    return Owner(tmp_path / "owner", authority)
+
+
+@pytest.fixture
+def offline(tmp_path):
+    """A new registry on 2 January 2025 that asks no authority."""
+    from support.owner import Owner
+
+    return Owner(tmp_path / "offline")

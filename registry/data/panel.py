@@ -48,3 +48,9 @@ class Panel:
 
     def through(self, period: int) -> "Panel":
         return self.rows(slice(int(np.searchsorted(self.periods, period, side="right"))))
+
+
+def has_weekends(days: Ints) -> bool:
+    """Whether Saturdays and Sundays are ordinary days of a daily series. A stray one does not count."""
+    weekdays = (days + 3) % 7
+    return all(np.count_nonzero(weekdays == day) * 10 >= len(days) > 0 for day in (5, 6))

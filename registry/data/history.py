@@ -1,0 +1,168 @@
+"""Every value that a dataset ever held, in the order logged.
+
+Batches come from a log that may be a stranger's, so their sizes and numbers are checked here. A vintage is
+read from a history with `vintage.Vintage`.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from registry.data.batch import FACTORS, PERIODS, SERIES, VALUES
+from registry.data.panel import MAX_CELLS, MAX_SERIES, Bools, Codes, Floats, Ints
+from registry.data.periods import Frequency, bounds
+from registry.errors import VerificationError
+
+ABSENT = np.iinfo(np.int64).max  # the arrival of what never arrived
+
+
+class Batch(NamedTuple):
+    at: int  # the position of its entry
+    width: int  # how many series the dataset has with it
+    blobs: Mapping[str, bytes]
+
+
+@dataclass(frozen=True)
+class Cells:
+    """One column's values. Those of batch b are `starts[b]` to `starts[b + 1]`; none is NaN."""
+
+    starts: Ints
+    rows: Codes
+    series: Codes
+    values: Floats
+    factors: Mapping[int, Floats]  # by batch: what it multiplies each series' earlier values by
+
+    def kept(self, keep: Bools) -> "Cells":
+        starts = np.searchsorted(np.flatnonzero(keep), self.starts)
+        return Cells(starts, self.rows[keep], self.series[keep], self.values[keep], self.factors)
+
+    def reach(self) -> tuple[Ints, Ints]:
+        """The first and last row of each batch; ABSENT and -1 where it has none."""
+        filled = np.diff(self.starts) > 0
+        first, last = np.full(len(filled), ABSENT), np.full(len(filled), -1)
+        first[filled] = np.minimum.reduceat(self.rows, self.starts[:-1][filled])
+        last[filled] = np.maximum.reduceat(self.rows, self.starts[:-1][filled])
+        return first, last
+
+
+@dataclass(frozen=True)
+class History:
+    frequency: Frequency
+    periods: Ints  # of the rows: every period from the first to the last, but only the days that were logged
+    series: tuple[str, ...]
+    entries: Ints  # the position of each batch
+    last_periods: Ints  # of each batch, in any column
+    columns: Mapping[str, Cells]
+
+    def batches_through(self, at: int) -> int:
+        return int(np.searchsorted(self.entries, at, side="right"))
+
+    def _first_entry(self, cells: Cells, keys: Codes, count: int) -> Ints:
+        first = np.full(count, ABSENT)
+        # Of repeated indices the last is assigned, so going backwards leaves the earliest.
+        first[keys[::-1]] = np.repeat(self.entries, np.diff(cells.starts))[::-1]
+        return first
+
+    def row_arrivals(self, columns: Collection[str]) -> Ints:
+        """For each row, the first entry by which all of these columns had a value in it."""
+        each = [self._first_entry(cells, cells.rows, len(self.periods)) for cells in self._of(columns)]
+        return np.asarray(np.max(each, axis=0))
+
+    def series_arrivals(self, columns: Collection[str]) -> Ints:
+        """For each series, the first entry by which all of these columns had a value for it."""
+        each = [self._first_entry(cells, cells.series, len(self.series)) for cells in self._of(columns)]
+        return np.asarray(np.max(each, axis=0))
+
+    def _of(self, columns: Collection[str]) -> list[Cells]:
+        return [self.columns[column] for column in columns]
+
+    def without(self, limits: Mapping[int, int]) -> tuple["History", Ints]:
+        """Drops the values of each listed batch that lie after its limit.
+
+        Also gives the periods in which a dropped value was never appended again.
+        """
+        allowed = np.full(len(self.entries), len(self.periods))
+        allowed[list(limits)] = np.searchsorted(self.periods, list(limits.values()), side="right")
+        columns, void = {}, np.zeros(len(self.periods), bool)
+        for name, cells in self.columns.items():
+            keep = cells.rows < np.repeat(allowed, np.diff(cells.starts))
+            stands = np.ones((len(self.periods), len(self.series)), bool)
+            stands[cells.rows, cells.series] = keep
+            void |= ~stands.all(axis=1)
+            columns[name] = cells.kept(keep)
+        return replace(self, columns=columns), self.periods[void]
+
+
+def _fault(batch: Batch, what: str) -> VerificationError:
+    return VerificationError(f"The observations of entry {batch.at} are malformed: {what}.")
+
+
+def _joined(batches: Sequence[Batch], role: str, counts: Sequence[int], width: int) -> bytes:
+    """One role's blobs end to end. A batch without it gives no bytes."""
+    parts = [batch.blobs.get(role, b"") for batch in batches]
+    for batch, part, count in zip(batches, parts, counts, strict=True):
+        if len(part) != count * width:
+            raise _fault(batch, f"{role} has {len(part)} bytes, not {count * width}")
+    return b"".join(parts)
+
+
+def _factors(batch: Batch, column: str) -> Floats:
+    factors = np.frombuffer(_joined([batch], FACTORS + column, [batch.width], 8), "<f8")
+    if not np.all((factors > 0) & np.isfinite(factors)):
+        raise _fault(batch, "a factor is not a positive number")
+    return factors
+
+
+def _cells(batches: Sequence[Batch], column: str, counts: Ints, rows: Codes, series: Codes) -> Cells:
+    role, rescaling = VALUES + column, FACTORS + column
+    present = np.array([role in batch.blobs for batch in batches])
+    values = np.frombuffer(_joined(batches, role, (counts * present).tolist(), 8), "<f8")
+    if not present.all():
+        rows, series = (each[np.repeat(present, counts)] for each in (rows, series))
+    factors = {
+        number: _factors(batch, column) for number, batch in enumerate(batches) if rescaling in batch.blobs
+    }
+    cells = Cells(np.concatenate([[0], np.cumsum(counts * present)]), rows, series, values, factors)
+    finite = np.isfinite(values)
+    if finite.all():
+        return cells
+    if np.isinf(values).any():
+        raise VerificationError(f"The column {column!r} holds a value that is not finite.")
+    return cells.kept(finite)
+
+
+def read_history(
+    frequency: Frequency, series: Sequence[str], batches: Sequence[Batch], columns: Collection[str]
+) -> History:
+    """Decodes these columns of some batches. Raises VerificationError."""
+    sizes = [len(batch.blobs.get(PERIODS, b"")) // 4 for batch in batches]
+    counts = np.array(sizes, np.int64)
+    periods = np.frombuffer(_joined(batches, PERIODS, sizes, 4), "<i4")
+    earliest, latest = bounds(frequency)
+    if not len(periods) or (low := int(periods.min())) < earliest or (high := int(periods.max())) > latest:
+        raise VerificationError("A dataset has no periods, or some outside the years 1000 to 2999.")
+    if len(set(series)) != len(series) or not 0 < len(series) <= MAX_SERIES:
+        raise VerificationError("A dataset has no series, too many, or two of one name.")
+    codes = np.zeros(len(periods), np.int32)
+    if any(series):
+        codes = np.frombuffer(_joined(batches, SERIES, sizes, 4), "<i4")
+    starts, filled = (np.cumsum(counts) - counts)[counts > 0], counts > 0
+    widths = np.array([batch.width for batch in batches])
+    if codes.min() < 0 or np.any(np.maximum.reduceat(codes, starts) >= widths[filled]):
+        raise VerificationError("An append numbers a series that it has not named.")
+    last_periods = np.full(len(batches), low)
+    last_periods[filled] = np.maximum.reduceat(periods, starts)
+
+    rows, axis = periods - np.int32(low), np.arange(low, high + 1)
+    if frequency == "daily":
+        logged = np.zeros(len(axis), bool)
+        logged[rows] = True
+        rows, axis = (np.cumsum(logged, dtype=np.int32) - np.int32(1))[rows], axis[logged]
+    if len(axis) * len(series) * len(columns) > MAX_CELLS:
+        raise VerificationError(f"A dataset has more than {MAX_CELLS:,} cells.")
+    cells = {column: _cells(batches, column, counts, rows, codes) for column in columns}
+    return History(
+        frequency, axis, tuple(series), np.array([batch.at for batch in batches]), last_periods, cells
+    )

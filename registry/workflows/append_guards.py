@@ -1,0 +1,89 @@
+"""What stops an append. No message quotes a logged value, since an append is not a read."""
+
+from collections.abc import Collection, Sequence
+
+from registry.data.changes import Changes
+from registry.data.guards import absent_series, extreme_moves
+from registry.data.panel import MAX_CELLS, MAX_COLUMNS, MAX_SERIES, UNNAMED, Observations, Panel
+from registry.data.periods import Calendar
+from registry.errors import InputError
+from registry.protocol.events import counted
+from registry.protocol.study import Study
+
+
+def _cell(calendar: Calendar, period: int, series: str, column: str) -> str:
+    return f"{column}{f' of {series}' if series else ''} in {calendar.label(period)}"
+
+
+def check_form(current: Panel | None, incoming: Observations) -> None:
+    if current is not None and current.named != (incoming.names != UNNAMED):
+        if current.named:
+            raise InputError(
+                "The dataset is a panel, but these values name no series.", "Name it with --as SERIES."
+            )
+        raise InputError(
+            "The dataset has one series, but these values are a panel.", "Append them under a new name."
+        )
+
+
+def check_size(periods: int, series: int, columns: int) -> None:
+    if series > MAX_SERIES or columns > MAX_COLUMNS or periods * series * columns > MAX_CELLS:
+        raise InputError(
+            f"The dataset would have {periods:,} periods of {series:,} series and {columns:,} columns. The limits "
+            f"are {MAX_SERIES:,} series, {MAX_COLUMNS:,} columns and {MAX_CELLS:,} cells.",
+            "Choose fewer columns with --column, or split the dataset.",
+        )
+
+
+def check_changes(changes: Changes, calendar: Calendar, *, revise: bool, rescale: bool) -> None:
+    if changes.revised and not revise:
+        where = "; ".join(
+            _cell(calendar, each.period, each.series, each.column) for each in changes.examples[:3]
+        )
+        raise InputError(
+            f"{counted(changes.revised, 'value')} would change what is logged ({where}).",
+            "If the source revised them, add --revise. The old values stay in the log, and no call changes.",
+        )
+    if changes.factors and not (revise or rescale):
+        column, by_series = next(iter(changes.factors.items()))
+        series = next(iter(by_series))
+        raise InputError(
+            f"Every overlapping value of {column}{f' of {series}' if series else ''} differs from the log by one "
+            "factor, as after a split or a dividend.",
+            "Add --rescale to bring the earlier values to the new scale.",
+        )
+
+
+def _used(studies: Sequence[Study]) -> dict[str, Collection[str] | None]:
+    """The series of each column that running experiments need; None for all."""
+    used: dict[str, set[str] | None] = {}
+    for study in studies:
+        terms, rule = study.terms, study.methodology.node
+        named = None
+        if isinstance(terms.universe, tuple):
+            nodes = [*terms.expressions.values(), *([rule] if rule else [])]
+            picked = [name for node in nodes for column in node.find("column") for name in column.names[1:]]
+            named = {*terms.universe, *picked, *filter(None, [terms.benchmark])}
+        for column in study.methodology.columns:
+            before = used.get(column, set())
+            used[column] = None if named is None or before is None else before | named
+    return dict(used)
+
+
+def check_surprises(
+    current: Panel | None, changes: Changes, calendar: Calendar, running: Sequence[Study]
+) -> None:
+    """What a reason can excuse."""
+    if moves := extreme_moves(current, changes):
+        move = moves[0]
+        raise InputError(
+            f"{_cell(calendar, move.period, move.series, move.column)} moves over three times as far as that "
+            f"series ever has{', and it is not the only one' * (len(moves) > 1)}.",
+            "Look for a slipped decimal point or other units. If it is right, add --reason TEXT.",
+        )
+    if current is not None and current.named and (absent := absent_series(current, changes, _used(running))):
+        where = "; ".join(_cell(calendar, period, series, column) for period, column, series in absent[:3])
+        raise InputError(
+            f"{counted(len(absent), 'value')} that a frozen experiment uses would be missing ({where}).",
+            "Give all of the period's files in one command. If a series has ended, add --reason TEXT.",
+        )
