@@ -23,6 +23,15 @@ CREATE TABLE checkpoints (
     note TEXT NOT NULL  -- a signed note over the first `size` leaves
 );
 
+-- A cache, and no part of the log: a dataset's many small appends in one piece. The private key authenticates
+-- it, only `append` reads it, and it may be emptied at any time.
+CREATE TABLE memos (
+    dataset INTEGER PRIMARY KEY,
+    size    INTEGER NOT NULL,  -- of the log when it was made
+    mac     BLOB NOT NULL,
+    content BLOB NOT NULL
+);
+
 -- REPLACE deletes without firing a delete trigger, so inserts are guarded too.
 CREATE TRIGGER entries_in_order BEFORE INSERT ON entries
 WHEN NEW.position IS NOT coalesce((SELECT max(position) + 1 FROM entries), 0)

@@ -6,7 +6,7 @@ read from a history with `vintage.Vintage`.
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from itertools import chain
 
 import numpy as np
 
@@ -18,10 +18,7 @@ from registry.errors import VerificationError
 ABSENT = np.iinfo(np.int64).max  # the arrival of what never arrived
 
 
-class Batch(NamedTuple):
-    at: int  # the position of its entry
-    width: int  # how many series the dataset has with it
-    blobs: Mapping[str, bytes]
+Batch = tuple[list[str], dict[str, bytes]]  # the series that it is the first to name, and its blobs by role
 
 
 @dataclass(frozen=True)
@@ -95,51 +92,62 @@ class History:
         return replace(self, columns=columns), self.periods[void]
 
 
-def _fault(batch: Batch, what: str) -> VerificationError:
-    return VerificationError(f"The observations of entry {batch.at} are malformed: {what}.")
+class _Batches:
+    """Batches side by side, so that a role is checked and decoded for all of them at once."""
 
+    def __init__(self, entries: Sequence[int], batches: Sequence[Batch]) -> None:
+        self.entries = np.array(entries, np.int64)
+        self.blobs = [blobs for _, blobs in batches]
+        self.series = tuple(chain.from_iterable(new for new, _ in batches))
+        self.widths = np.cumsum([len(new) for new, _ in batches])  # how many series there are with each
+        self.roles = set(chain.from_iterable(self.blobs))
+        self.counts = self._parts(PERIODS)[1] // 4
 
-def _joined(batches: Sequence[Batch], role: str, counts: Sequence[int], width: int) -> bytes:
-    """One role's blobs end to end. A batch without it gives no bytes."""
-    parts = [batch.blobs.get(role, b"") for batch in batches]
-    for batch, part, count in zip(batches, parts, counts, strict=True):
-        if len(part) != count * width:
-            raise _fault(batch, f"{role} has {len(part)} bytes, not {count * width}")
-    return b"".join(parts)
+    def _parts(self, role: str) -> tuple[list[bytes], Ints]:
+        parts = [blobs.get(role, b"") for blobs in self.blobs]
+        return parts, np.fromiter(map(len, parts), np.int64, len(parts))
 
+    def joined(self, role: str, counts: Ints, width: int, *, optional: bool = False) -> tuple[bytes, Bools]:
+        """One role's blobs end to end, and which batches have any."""
+        parts, lengths = self._parts(role)
+        wrong = (lengths != counts * width) & ((lengths > 0) | (not optional))
+        if wrong.any():
+            at = self.entries[wrong.argmax()]
+            raise VerificationError(f"The observations of entry {at} are malformed: {role} has the wrong length.")
+        return b"".join(filter(None, parts)), lengths > 0
 
-def _factors(batch: Batch, column: str) -> Floats:
-    factors = np.frombuffer(_joined([batch], FACTORS + column, [batch.width], 8), "<f8")
-    if not np.all((factors > 0) & np.isfinite(factors)):
-        raise _fault(batch, "a factor is not a positive number")
-    return factors
+    def factors(self, column: str) -> dict[int, Floats]:
+        if FACTORS + column not in self.roles:
+            return {}
+        data, present = self.joined(FACTORS + column, self.widths, 8, optional=True)
+        factors = np.frombuffer(data, "<f8")
+        if not np.all((factors > 0) & np.isfinite(factors)):
+            raise VerificationError(f"The column {column!r} is rescaled by what is not a positive number.")
+        each = np.split(factors, np.cumsum(self.widths[present]))
+        return dict(zip(np.flatnonzero(present).tolist(), each, strict=False))
 
-
-def _cells(batches: Sequence[Batch], column: str, counts: Ints, rows: Codes, series: Codes) -> Cells:
-    role, rescaling = VALUES + column, FACTORS + column
-    present = np.array([role in batch.blobs for batch in batches])
-    values = np.frombuffer(_joined(batches, role, (counts * present).tolist(), 8), "<f8")
-    if not present.all():
-        rows, series = (each[np.repeat(present, counts)] for each in (rows, series))
-    factors = {
-        number: _factors(batch, column) for number, batch in enumerate(batches) if rescaling in batch.blobs
-    }
-    cells = Cells(np.concatenate([[0], np.cumsum(counts * present)]), rows, series, values, factors)
-    finite = np.isfinite(values)
-    if finite.all():
-        return cells
-    if np.isinf(values).any():
-        raise VerificationError(f"The column {column!r} holds a value that is not finite.")
-    return cells.kept(finite)
+    def cells(self, column: str, rows: Codes, series: Codes) -> Cells:
+        data, present = self.joined(VALUES + column, self.counts, 8, optional=True)
+        values = np.frombuffer(data, "<f8")
+        if len(values) < len(rows):
+            rows, series = (each[np.repeat(present, self.counts)] for each in (rows, series))
+        starts = np.concatenate([[0], np.cumsum(self.counts * present)])
+        cells = Cells(starts, rows, series, values, self.factors(column))
+        finite = np.isfinite(values)
+        if finite.all():
+            return cells
+        if np.isinf(values).any():
+            raise VerificationError(f"The column {column!r} holds a value that is not finite.")
+        return cells.kept(finite)
 
 
 def read_history(
-    frequency: Frequency, series: Sequence[str], batches: Sequence[Batch], columns: Collection[str]
+    frequency: Frequency, entries: Sequence[int], batches: Sequence[Batch], columns: Collection[str]
 ) -> History:
-    """Decodes these columns of some batches. Raises VerificationError."""
-    sizes = [len(batch.blobs.get(PERIODS, b"")) // 4 for batch in batches]
-    counts = np.array(sizes, np.int64)
-    periods = np.frombuffer(_joined(batches, PERIODS, sizes, 4), "<i4")
+    """Decodes these columns of the batches at these positions. Raises VerificationError."""
+    found = _Batches(entries, batches)
+    counts, series = found.counts, found.series
+    periods = np.frombuffer(found.joined(PERIODS, counts, 4)[0], "<i4")
     earliest, latest = bounds(frequency)
     if not len(periods) or (low := int(periods.min())) < earliest or (high := int(periods.max())) > latest:
         raise VerificationError("A dataset has no periods, or some outside the years 1000 to 2999.")
@@ -147,10 +155,9 @@ def read_history(
         raise VerificationError("A dataset has no series, too many, or two of one name.")
     codes = np.zeros(len(periods), np.int32)
     if any(series):
-        codes = np.frombuffer(_joined(batches, SERIES, sizes, 4), "<i4")
+        codes = np.frombuffer(found.joined(SERIES, counts, 4)[0], "<i4")
     starts, filled = (np.cumsum(counts) - counts)[counts > 0], counts > 0
-    widths = np.array([batch.width for batch in batches])
-    if codes.min() < 0 or np.any(np.maximum.reduceat(codes, starts) >= widths[filled]):
+    if codes.min() < 0 or np.any(np.maximum.reduceat(codes, starts) >= found.widths[filled]):
         raise VerificationError("An append numbers a series that it has not named.")
     last_periods = np.full(len(batches), low)
     last_periods[filled] = np.maximum.reduceat(periods, starts)
@@ -162,7 +169,5 @@ def read_history(
         rows, axis = (np.cumsum(logged, dtype=np.int32) - np.int32(1))[rows], axis[logged]
     if len(axis) * len(series) * len(columns) > MAX_CELLS:
         raise VerificationError(f"A dataset has more than {MAX_CELLS:,} cells.")
-    cells = {column: _cells(batches, column, counts, rows, codes) for column in columns}
-    return History(
-        frequency, axis, tuple(series), np.array([batch.at for batch in batches]), last_periods, cells
-    )
+    cells = {column: found.cells(column, rows, codes) for column in columns}
+    return History(frequency, axis, series, found.entries, last_periods, cells)

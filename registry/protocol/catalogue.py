@@ -25,6 +25,11 @@ class _Subject:
 
 
 class Dataset(_Subject):
+    def __init__(self, log: Log, ordinal: int) -> None:
+        super().__init__(log, ordinal)
+        # By position, the new series and all blobs of each append that has been opened and checked.
+        self.batches: dict[int, tuple[list[str], dict[str, bytes]]] = {}
+
     @property
     def is_open(self) -> bool:
         return self.log.is_open(self.entries["dataset"][0])

@@ -2,14 +2,22 @@
 
 from collections.abc import Collection
 
+import numpy as np
+
 from registry.data.batch import column_of
 from registry.data.history import Batch, History, read_history
+from registry.ledger.entries import Entry
 from registry.protocol.catalogue import Dataset
 from registry.protocol.times import Times
 
 
 def series_of(dataset: Dataset) -> list[str]:
-    return [name for entry in dataset.entries["append"] for name in dataset.log.body(entry)["new_series"]]
+    return [name for entry in dataset.entries["append"] for name in _new_series(dataset, entry)]
+
+
+def _new_series(dataset: Dataset, entry: Entry) -> list[str]:
+    batch = dataset.batches.get(entry.at)
+    return batch[0] if batch else list(dataset.log.body(entry)["new_series"])
 
 
 def columns_at(dataset: Dataset, at: int) -> list[str]:
@@ -18,19 +26,21 @@ def columns_at(dataset: Dataset, at: int) -> list[str]:
     return list(dataset.log.body(entry)["columns"]) if entry else []
 
 
+def _open(dataset: Dataset, entry: Entry, columns: Collection[str | None]) -> Batch:
+    log = dataset.log
+    body = log.body(entry)
+    blobs = {role: log.blob(entry, role) for role in body["blobs"] if column_of(role) in columns}
+    if len(blobs) == len(body["blobs"]):
+        dataset.batches[entry.at] = body["new_series"], blobs
+    return body["new_series"], blobs
+
+
 def history_of(dataset: Dataset, columns: Collection[str] | None = None) -> History:
     """These columns, by default all. No other column's blobs are opened."""
-    log = dataset.log
     wanted = dataset.extent["columns"] if columns is None else sorted(columns)
-    opened = {None, *wanted}
-    series: list[str] = []
-    batches = []
-    for entry in dataset.entries["append"]:
-        body = log.body(entry)
-        series += body["new_series"]
-        blobs = {role: log.blob(entry, role) for role in body["blobs"] if column_of(role) in opened}
-        batches.append(Batch(entry.at, len(series), blobs))
-    return read_history(dataset.calendar.frequency, series, batches, wanted)
+    opened, known, entries = {None, *wanted}, dataset.batches, dataset.entries["append"]
+    batches = [known.get(entry.at) or _open(dataset, entry, opened) for entry in entries]
+    return read_history(dataset.calendar.frequency, [entry.at for entry in entries], batches, wanted)
 
 
 def early_batches(dataset: Dataset, history: History, times: Times, now: float) -> dict[int, int]:
@@ -38,13 +48,10 @@ def early_batches(dataset: Dataset, history: History, times: Times, now: float) 
 
     A value is early if the token over its entry, or the reader's own clock, precedes its period's close.
     """
-    calendar = dataset.calendar
-    closed_now = calendar.last_closed(now)
-    limits = {}
-    for number, (at, last) in enumerate(
-        zip(history.entries.tolist(), history.last_periods.tolist(), strict=True)
-    ):
-        attested = times.attested(at)
-        if last > closed_now or (attested < now and calendar.closes(last) > attested):
-            limits[number] = calendar.last_closed(min(attested, now))
+    calendar, last = dataset.calendar, history.last_periods
+    limits = dict.fromkeys(np.flatnonzero(last > calendar.last_closed(now)).tolist(), calendar.last_closed(now))
+    if times.attestations:
+        for number, (at, period) in enumerate(zip(history.entries.tolist(), last.tolist(), strict=True)):
+            if (attested := times.attested(at)) < min(now, calendar.closes(period)):
+                limits[number] = calendar.last_closed(attested)
     return limits

@@ -3,6 +3,7 @@
 They follow from the log alone, void values included, so that a verifier can remake them whomever it trusts.
 """
 
+from bisect import bisect
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -28,11 +29,12 @@ class Owed(NamedTuple):
 
 
 def owes_holdout(study: Study) -> bool:
-    if study.submitted or not Holdout.of(study.catalogue, study.experiment).openings:
+    openings = Holdout.of(study.catalogue, study.experiment).openings
+    if study.submitted or not openings:
         return False
-    return all(
-        study.log.body(entry)["part"] != "holdout" for entry in reversed(study.experiment.entries["calls"])
-    )
+    entries = study.experiment.entries["calls"]
+    since = entries[bisect(entries, openings[0].entry) :]
+    return all(study.log.body(entry)["part"] != "holdout" for entry in since)
 
 
 def _later_since(study: Study) -> int | None:

@@ -156,6 +156,15 @@ class Database:
     def insert_note(self, size: int, note: bytes) -> None:
         self._connection.execute("INSERT INTO checkpoints VALUES (?, ?)", [size, note.decode()])
 
+    def memo(self, dataset: int) -> tuple[int, bytes, bytes] | None:
+        """Its size, MAC and content."""
+        query = "SELECT CAST(size AS INTEGER), CAST(mac AS BLOB), CAST(content AS BLOB) FROM memos WHERE dataset = ?"
+        row: tuple[int, bytes, bytes] | None = self._connection.execute(query, [dataset]).fetchone()
+        return row
+
+    def replace_memo(self, dataset: int, size: int, mac: bytes, content: bytes) -> None:
+        self._connection.execute("REPLACE INTO memos VALUES (?, ?, ?, ?)", [dataset, size, mac, content])
+
     def copy_to(self, path: Path) -> None:
         """Copies one consistent state into an empty file."""
         target = sqlite3.connect(path)

@@ -22,6 +22,7 @@ from registry.protocol.study import Study
 from registry.protocol.times import format_time
 from registry.workflows import append_guards as guards
 from registry.workflows.linking import link_copies
+from registry.workflows.memo import memorise, recall
 from registry.workflows.session import Session, checked_text
 from registry.workflows.settling import settle, study_of
 from registry.workflows.stamping import stamp
@@ -180,6 +181,7 @@ def _next_calls(session: Session, running: Sequence[Study]) -> dict[str, Any]:
 
 def _append(session: Session, request: Request) -> dict[str, Any]:
     dataset = session.catalogue.find_dataset(request.dataset)
+    remembered = recall(session, dataset) if dataset else 0
     incoming = _read(session, dataset, request)
     calendar = _calendar(dataset, incoming.frequency, request.close)
     rows = _closed_rows(incoming, calendar, session.clock(), request.period is not None)
@@ -223,6 +225,7 @@ def _append(session: Session, request: Request) -> dict[str, Any]:
         blobs,
         datasets=[dataset.ordinal],
     )
+    memorise(session, dataset, remembered)
     if summary["created"]:
         link_copies(session, dataset)
     return summary | {"written": True, "next_calls": _next_calls(session, running)}
