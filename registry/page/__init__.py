@@ -1,0 +1,1 @@
+"""The published page, drawn from a record's results alone."""
