@@ -1,0 +1,33 @@
+"""The `registry` command."""
+
+import click
+
+import registry
+from registry_cli.commands import data, experiments, keys, records, results, upkeep, witness
+from registry_cli.parsing import Program
+
+
+@click.group(
+    "registry",
+    cls=Program,
+    sections={
+        "Start": [records.demo, upkeep.init, data.append, experiments.new],
+        "Preregister": [experiments.draft, experiments.fit, experiments.freeze, results.evaluate],
+        "Follow": [
+            upkeep.status,
+            results.report,
+            results.compare,
+            experiments.call,
+            experiments.note,
+            experiments.withdraw,
+            data.export,
+            upkeep.log,
+        ],
+        "Prove": [records.publish, records.verify, upkeep.stamp, witness.witness],
+        "Keep safe": [keys.key, upkeep.backup],
+    },
+    examples=["demo", "append --help"],
+)
+@click.version_option(registry.__version__, message="registry %(version)s", help="Show the version.")
+def main() -> None:
+    """Preregister a rule, append observations, and publish a track record that a stranger can recompute."""
