@@ -35,8 +35,8 @@ class Database:
                 raise UnavailableError(
                     f"{path} cannot be created: {error.strerror}.", "Choose another --db."
                 ) from None
-        elif not path.is_file():
-            raise self._absent()
+        else:
+            self._check_present()
         with self.translated():
             self._connection = sqlite3.connect(path, timeout=PATIENCE, isolation_level=None)
             self._connection.text_factory = bytes
@@ -46,6 +46,15 @@ class Database:
             self.close()
             raise
 
+    def _check_present(self) -> None:
+        try:
+            if not self.path.is_file():
+                raise self._absent()
+        except OSError as error:
+            raise UnavailableError(
+                f"{self.path} cannot be opened: {error.strerror}.", "Check --db."
+            ) from None
+
     def _absent(self) -> InputError:
         return InputError(
             f"There is no registry at {self.path}.", "Create one with `registry init`, or give --db."
@@ -54,7 +63,7 @@ class Database:
     def _check_format(self, create: bool) -> None:
         with self.translated():
             run = self._connection.execute
-            run("PRAGMA synchronous = FULL")
+            run("PRAGMA synchronous = EXTRA")  # under FULL, a power cut can still undo the last commit
             run("PRAGMA trusted_schema = OFF")  # `verify` may be given a stranger's file
             empty = not run("SELECT count(*) FROM sqlite_master").fetchone()[0]
             application, version = (
@@ -103,7 +112,11 @@ class Database:
         self._connection.executescript(f"BEGIN IMMEDIATE;\n{schema}")
 
     def commit(self) -> None:
-        self._connection.commit()
+        try:
+            self._connection.commit()
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorname != "SQLITE_IOERR_DIR_FSYNC":  # which comes once the commit stands
+                raise
 
     def rollback(self) -> None:
         self._connection.rollback()

@@ -21,6 +21,16 @@ def default_home() -> Path:
     return Path(folder).expanduser() / "prospective-registry"
 
 
+def sync_folder(path: Path) -> None:
+    """Makes a rename in it outlast a power cut."""
+    if os.name == "posix":
+        folder = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+
+
 def _store(path: Path, content: bytes) -> None:
     """Replaces a file whole and durably."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -33,12 +43,7 @@ def _store(path: Path, content: bytes) -> None:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
-    if os.name == "posix":
-        folder = os.open(path.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
+    sync_folder(path.parent)
 
 
 class Keys:

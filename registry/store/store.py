@@ -37,25 +37,30 @@ class Store:
         self.log = Log([], self.database, check_body)
         self.note = b""  # the checkpoint that the log was last checked against
         self._clock, self._warn = clock, warn
+        self.written: list[Entry] = []  # what this command has committed
         self._signed = 0
         self._key: SignerKey
         self._restored: dict[str, Any] | None = None
 
     def _load(self) -> None:
-        self.log.extend(self.database.new_leaves())
-        note = self.database.note()
-        if (note, self.log.size) != (self.note, self._signed):
-            try:
+        leaves, note = self.database.new_leaves(), self.database.note()
+        try:
+            self.log.extend(leaves)
+            if (note, self.log.size) != (self.note, self._signed):
                 self.log.check_against(note)
-            except VerificationError as error:
-                message = f"{self.database.path} is damaged. {error.message}"
-                raise VerificationError(message, "Restore it from a backup.") from error
+        except VerificationError as error:
+            message = f"{self.database.path} is damaged. {error.message}"
+            raise VerificationError(message, "Restore it from a backup.") from error
         self.note, self._signed = note, self.log.size
 
     def lost(self) -> Checkpoint | None:
-        """The last checkpoint signed on this machine, if the log does not extend it."""
+        """The last checkpoint signed on this machine, if the log neither extends it nor admits its loss."""
         last = self.keys.last_signed(self.log.leaves[0])
-        return last if last and not self.log.extends(last) else None
+        return last if last and not self._accounts_for(last) else None
+
+    def _accounts_for(self, checkpoint: Checkpoint) -> bool:
+        admitted = (self.log.body(entry)["root"] for entry in self.log.of_kind("restore"))
+        return self.log.extends(checkpoint) or checkpoint.root.hex() in admitted
 
     def signer(self) -> SignerKey:
         return self.keys.signer(self.log.key)
@@ -72,7 +77,7 @@ class Store:
     def _begin(self, reason: str | None) -> None:
         self.database.begin(write=True)
         self._load()
-        self._key = self.signer()
+        self._restored = None
         if lost := self.lost():
             if reason is None:
                 raise InputError(
@@ -80,7 +85,13 @@ class Store:
                     "which it does not contain.",
                     "Use the latest copy. If that is lost, add --reason TEXT; every report will show it.",
                 )
-            self._restored = {"reason": reason, "size": lost.size, "root": lost.root.hex()}
+            self.admit(lost, reason)
+        self._key = self.signer()
+
+    def admit(self, checkpoint: Checkpoint, reason: str) -> None:
+        """Has the next entry preceded by one that says this state of the log was lost, if it was."""
+        if not self._restored and not self._accounts_for(checkpoint):
+            self._restored = {"reason": reason, "size": checkpoint.size, "root": checkpoint.root.hex()}
 
     @contextmanager
     def writing(self, reason: str | None) -> Iterator[None]:
@@ -155,7 +166,20 @@ class Store:
         note = sign_note(self.log.checkpoint().text, self._key)
         self.database.insert_note(self.log.size, note)
         self.database.commit()
+        added = self.log.entries[self._signed :]
         self.note, self._signed = note, self.log.size
+        self.written += added
+        self._remember()
+        if any(
+            entry.kind == "restore" for entry in added
+        ):  # the reason may have been meant for something else
+            self._warn(
+                f"{self.database.path} was an older copy or a fork. That is now logged, with your reason, and "
+                f"every report will show it. It is signed by {self._key.verifier}: if you had rotated that key "
+                "away, rotate it again."
+            )
+
+    def _remember(self) -> None:
         try:
             with self.database.translated():
                 # No one can commit while this read is open, so an older checkpoint cannot replace a newer.

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from registry.store.keys import Keys, default_home
+from registry.workflows.aftermath import accounted
 from registry.workflows.observer import Observer
 from registry.workflows.session import Session
 
@@ -58,13 +59,16 @@ class Registry:
         home: PathLike | None = None,
         observer: Observer | None = None,
         clock: Callable[[], float] = time.time,
+        defer_stamps: bool = False,
     ) -> None:
         """`path` defaults to REGISTRY_DB or ./registry.db, and `home`, the folder of keys, to REGISTRY_HOME.
 
         `clock` gives POSIX seconds. It sets claimed times only: no clock of yours can earn prospective credit.
+        With `defer_stamps`, or REGISTRY_DEFER_STAMPS=1, only `stamp` asks authorities and witnesses.
         """
         self.path = _database(path)
         self._keys, self._observer, self._clock = Keys(_home(home)), observer or Observer(), clock
+        self._defer_stamps = defer_stamps or os.environ.get("REGISTRY_DEFER_STAMPS", "") not in ("", "0")
 
     def __repr__(self) -> str:
         return f"Registry({str(self.path)!r})"
@@ -72,7 +76,8 @@ class Registry:
     @contextmanager
     def _session(self, *, create: bool = False) -> Iterator[Session]:
         session = Session(self.path, self._keys, self._clock, self._observer, create=create)
-        with closing(session.store.database) as database, database.translated():
+        session.defer_stamps = self._defer_stamps
+        with closing(session.store.database) as database, accounted(session), database.translated():
             yield session
 
     @classmethod

@@ -195,7 +195,12 @@ def _append(session: Session, request: Request) -> dict[str, Any]:
             raise InputError(
                 "None of these periods has closed, so there is nothing to append.", "Try again later."
             )
-        return summary
+        if request.dry_run or not any(
+            each.terms["calls_from"] == "code" for each in session.catalogue.frozen
+        ):
+            return summary
+        # An append commits before it runs code, so one that was killed may have left calls unlogged.
+        return summary | {"next_calls": _next_calls(session, _running(session, dataset))}
     guards.check_changes(changes, calendar, revise=request.revise, rescale=request.rescale)
     running = _running(session, dataset) if dataset else []
     if not session.reason:
@@ -240,4 +245,4 @@ def append(session: Session, request: Request, reason: str | None) -> dict[str, 
     checked_text(request.source, "--source")
     with session.writing(reason):
         summary = _append(session, request)
-    return summary | {"stamp": stamp(session)} if summary["written"] else summary
+    return summary | {"stamp": stamp(session)} if session.store.written else summary

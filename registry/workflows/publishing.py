@@ -59,6 +59,8 @@ def _withheld(studies: Sequence[Study], words: Sequence[str]) -> Withheld:
 def _check_folder(session: Session, folder: Path, chosen: Sequence[Experiment]) -> None:
     previous = previous_record(folder)
     check_free(folder, [RECORD, RESULTS, CALLS, *file_names([each.name for each in chosen])], previous)
+    if previous and session.reason and previous.log.leaves[0] == session.log.leaves[0]:
+        session.store.admit(previous.log.checkpoint(), session.reason)  # this machine may never have seen it
     if previous and not session.reason and not session.log.extends(previous.log.checkpoint()):
         raise InputError(
             f"The record in {folder} is not an earlier state of this log, so its readers would see a fork.",

@@ -46,6 +46,17 @@ def report_of(
     return Report(document | dict(extra or {}), calls, partial(_detail, found))
 
 
+def _owed_grid(session: Session, study: Study) -> dict[str, Any]:
+    """Scores every setting if that read was granted and is not yet done, as after a killed `evaluate`."""
+    experiment = study.experiment
+    openings = Holdout.of(session.catalogue, experiment).openings
+    if experiment.latest("grid") or all(read.purpose != "grid" for read in openings):
+        return {}
+    sides = score_both_sides(study.methodology, study.plan, study.history, study.runner(Launches()))
+    session.add("grid", {}, encode_grid(sides), experiment=experiment.ordinal)
+    return {"grid": grid_rows(study.methodology.grid, sides)}
+
+
 def view(session: Session, name: str, window: int | None, step: int | None, reason: str | None) -> Report:
     if step is not None and window is None:
         raise InputError("--step goes with --path.", "Add --path WINDOW.")
@@ -55,7 +66,7 @@ def view(session: Session, name: str, window: int | None, step: int | None, reas
             return report_of(session, experiment, None)
         study = study_of(session, experiment)
         settle(session, study)
-        found, extra = owners_replay(session, study), {}
+        extra, found = _owed_grid(session, study), owners_replay(session, study)
         if window is not None:
             from registry.protocol.detail import path_of
 
@@ -100,12 +111,9 @@ def evaluate(session: Session, name: str, grid: bool, reason: str | None) -> Rep
 
         if dataset.last > span.last:  # another command appended in between
             request_read(session, dataset, Span(span.first, dataset.last), "report", experiment, later=True)
-        study, extra = study_of(session, experiment), {}
+        study = study_of(session, experiment)
         settle(session, study)
-        if grid:
-            sides = score_both_sides(study.methodology, study.plan, study.history, study.runner(Launches()))
-            session.add("grid", {}, encode_grid(sides), experiment=experiment.ordinal)
-            extra["grid"] = grid_rows(study.methodology.grid, sides)
+        extra = _owed_grid(session, study)
         return report_of(session, experiment, owners_replay(session, study), extra)
 
 

@@ -70,6 +70,8 @@ class Session:
         self._catalogue = Catalogue(self.log)
         self.clock, self.observer = clock, observer
         self.reason: str | None = None
+        self.defer_stamps = False
+        self.remind = False  # whether to say, at the end, that a stamp is owed
         self._times: tuple[tuple[int, int], Times] | None = None
 
     @property
@@ -105,6 +107,7 @@ class Session:
         self.reason = checked_text(reason, "--reason")
         with self.store.writing(reason):
             self._catch_up()
+            self.remind = True
             yield self.catalogue
 
     def flush(self) -> None:

@@ -15,7 +15,8 @@ Root = str | os.PathLike[str] | bytes
 
 SKEW = 300  # seconds by which a token may differ from the local clock without remark
 _MAX_PEM = 1 << 20
-_TIME_CRITICAL = ("freeze", "append", "calls", "call", "withdraw")
+_TIME_CRITICAL = ("freeze", "append", "call", "withdraw")
+OWED = "A stamp is owed. Run `registry stamp` soon: time counts only from then."
 
 
 def read_roots(roots: Sequence[Root]) -> tuple[bytes, ...]:
@@ -63,10 +64,11 @@ def with_authorities(settings: Settings, urls: Sequence[str], roots: Sequence[Ro
 
 def is_owed(session: Session) -> bool:
     """Whether something whose time matters has no trusted stamp."""
-    last = max(
-        (entries[-1].at for kind in _TIME_CRITICAL if (entries := session.log.of_kind(kind))), default=None
-    )
-    return last is not None and session.times.attested(last) == NEVER
+    log = session.log
+    for entry in reversed(log.entries):
+        if entry.kind in _TIME_CRITICAL or (entry.kind == "calls" and log.body(entry)["part"] == "later"):
+            return session.times.attested(entry.at) == NEVER
+    return False
 
 
 def _last_cosigned(session: Session, key: VerifierKey) -> int:
@@ -77,16 +79,20 @@ def _last_cosigned(session: Session, key: VerifierKey) -> int:
     return 0
 
 
+def _unstamped(session: Session) -> dict[str, Any]:
+    return {"offline": session.settings.offline, "owed": True, "time": None, "by": [], "witnesses": []}
+
+
 def stamp(session: Session) -> dict[str, Any]:
-    """Stamps the log as it was last committed. Call it outside a transaction: an authority may be slow."""
-    settings, warn = session.settings, session.observer.warn
-    result: dict[str, Any] = {
-        "offline": settings.offline,
-        "owed": True,
-        "time": None,
-        "by": [],
-        "witnesses": [],
-    }
+    """Stamps the log as it was last committed, unless that is left to the `stamp` command.
+
+    Call it outside a transaction: an authority may be slow.
+    """
+    return _unstamped(session) if session.defer_stamps else _ask(session)
+
+
+def _ask(session: Session) -> dict[str, Any]:
+    settings, warn, result = session.settings, session.observer.warn, _unstamped(session)
     if settings.offline:
         return result
     from registry.attest.client import Witness, ask
@@ -120,11 +126,12 @@ def stamp(session: Session) -> dict[str, Any]:
                 )
     except RegistryError as error:  # the command's own write stands
         warn(f"The stamp could not be logged. {error}")
+    session.remind = False
     if proof := session.times.attestation(size - 1):
         trusted = [token.authority for _, token in answers.tokens if token.root]
         witnessed = [key.name for key, _, _ in answers.cosignatures]
         return result | {"owed": False, "time": format_time(proof.by), "by": trusted, "witnesses": witnessed}
-    warn("A stamp is owed. Run `registry stamp` soon: time counts only from then.")
+    warn(OWED)
     return result
 
 
@@ -137,7 +144,7 @@ def pay(session: Session, urls: Sequence[str], roots: Sequence[Root], reason: st
     witnessed = not session.settings.witnesses or session.times.witnessed(last) < NEVER
     if (proof := session.times.attestation(last)) and witnessed:
         return {"offline": False, "owed": False, "time": format_time(proof.by), "by": [], "witnesses": []}
-    return stamp(session)
+    return _ask(session)
 
 
 def add_witness(session: Session, url: str, key: str, reason: str | None) -> dict[str, Any]:
