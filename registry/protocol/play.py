@@ -70,6 +70,7 @@ def play(
 ) -> Played:
     """The in-sample windows, and those of the holdout and after it if asked. The engine sees no other rows."""
     terms, width = plan.terms, len(history.series)
+    schedule = schedule if holdout or later else schedule.up_to_the_cut()
     frames = Frames(history, terms, plan.first)
     frame = frames.at(plan.at)
     development = frame.up_to(plan.cut)

@@ -4,19 +4,16 @@
 """
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from registry.data.panel import Floats, Ints
+from registry.data.panel import Ints
 from registry.protocol.observations import early_batches
 from registry.protocol.play import Played
 from registry.protocol.reads import Holdout
-from registry.protocol.schedule import Plan, Schedule
 from registry.protocol.segments import Segments, assign
 from registry.protocol.study import Study
 from registry.protocol.times import Times
-from registry.rules.terms import Terms
 
 
 @dataclass(frozen=True)
@@ -63,23 +60,3 @@ def replay(study: Study, times: Times, now: float, *, code_was_run: bool) -> Rep
     by_inputs = study.replayed(code_was_run)
     sealed = Holdout.of(study.catalogue, study.experiment).status == "sealed"
     return Replay(study, played, assign(played, study.experiment, times, by_inputs), void, by_inputs, sealed)
-
-
-def _call_value(terms: Terms, series: tuple[str, ...], calls: Floats) -> Any:
-    """One window's call as JSON: a number, or for a panel a number by series."""
-    number = int if terms.kind == "direction" else float
-    made = {name: number(call) for name, call in zip(series, calls.tolist(), strict=True) if call == call}
-    if len(series) == 1:
-        return made[series[0]]
-    if terms.kind == "ranking":
-        held = sorted(made, key=lambda name: (made[name], name))[: max(terms.top)]
-        return {name: place for place, name in enumerate(held, 1)}
-    return dict(sorted(made.items()))
-
-
-def describe_call(
-    plan: Plan, series: tuple[str, ...], schedule: Schedule, window: int, calls: Floats
-) -> dict[str, Any]:
-    periods = {"origin": schedule.opens, "first": schedule.starts, "last": schedule.ends}
-    labels: dict[str, Any] = {key: plan.calendar.label(each[window]) for key, each in periods.items()}
-    return labels | {"value": _call_value(plan.terms, series, calls)}

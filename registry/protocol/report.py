@@ -7,12 +7,13 @@ import numpy as np
 
 from registry.data.panel import Ints
 from registry.data.periods import last_day
+from registry.protocol.call_text import describe_call
 from registry.protocol.catalogue import Catalogue, Experiment
 from registry.protocol.checks import checks
 from registry.protocol.events import timeline
 from registry.protocol.facts import facts, state_of, withdrawn_at
 from registry.protocol.figures import disagreement
-from registry.protocol.replay import Replay, describe_call
+from registry.protocol.replay import Replay
 from registry.protocol.segments import FORWARD, LATER, SEGMENTS
 from registry.protocol.times import Times, format_time
 from registry.protocol.verdict import own_e_value, verdict

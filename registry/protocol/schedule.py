@@ -3,6 +3,7 @@
 The timeline only ever grows at its end. A back-filled day is left off it, so it never moves an origin.
 """
 
+from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -76,6 +77,12 @@ class Schedule:
         # The holdout with the windows that straddle its ends. A position is carried through those too.
         self.between: Bools = ~self.in_sample & ~self.later
         self.closed = int(np.count_nonzero(self.ends <= self.latest))  # windows that the data has passed
+
+    def up_to_the_cut(self) -> "Schedule":
+        """The same windows, with none but those in sample closed. It is what a fit scores."""
+        shorter = copy(self)
+        shorter.closed = min(self.closed, int(np.count_nonzero(self.in_sample)))
+        return shorter
 
     def __len__(self) -> int:
         return len(self.origins)

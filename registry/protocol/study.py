@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from registry.data.history import History
 from registry.data.panel import Ints
@@ -13,10 +13,8 @@ from registry.ledger.strict_json import decode_object
 from registry.protocol.books import Book, RuleBook
 from registry.protocol.catalogue import Catalogue, Experiment
 from registry.protocol.disclosure import NOTHING, Withheld
-from registry.protocol.grid import Columns, decode_grid
 from registry.protocol.logged_calls import LoggedBook, VouchedBook, submitted_book
 from registry.protocol.observations import columns_at, history_of
-from registry.protocol.play import Played, play
 from registry.protocol.reads import Holdout
 from registry.protocol.schedule import Plan, Schedule
 from registry.protocol.sealed_method import Launcher, Method, code_runner
@@ -24,6 +22,10 @@ from registry.rules.methodology import Methodology
 from registry.rules.terms import Terms
 from registry.scoring.callers import Caller, RunCode, rule_caller
 from registry.scoring.fit import Fit
+
+if TYPE_CHECKING:  # scoring and searching are imported on use, since an append needs neither
+    from registry.protocol.grid import Columns
+    from registry.protocol.play import Played
 
 FIT = "fit"
 
@@ -107,8 +109,10 @@ class Study:
         return history_of(self.dataset, self.methodology.columns if self.has_inputs else self.terms.columns)
 
     @cached_property
-    def grid_scores(self) -> dict[str, Columns] | None:
+    def grid_scores(self) -> "dict[str, Columns] | None":
         """Every setting on both sides, if that was read."""
+        from registry.protocol.grid import decode_grid
+
         entry = self.experiment.latest("grid") if self.has_inputs else None
         return decode_grid(self.log, entry, self.methodology.grid.size) if entry else None
 
@@ -146,8 +150,10 @@ class Study:
             return VouchedBook(schedule, self.caller(), self.on_trust, self.logged_book(schedule))
         return RuleBook(schedule, len(self.history.series), self.caller(), self.on_trust)
 
-    def play(self, early: Mapping[int, int], code_was_run: bool) -> tuple[Played, Ints]:
+    def play(self, early: Mapping[int, int], code_was_run: bool) -> "tuple[Played, Ints]":
         """All that the log allows to be shown, without the `early` batches' void values; and their periods."""
+        from registry.protocol.play import play
+
         replayed = self.replayed(code_was_run)
         opened = Holdout.of(self.catalogue, self.experiment).status != "sealed"
         key = tuple(early.items()), replayed, opened

@@ -10,9 +10,9 @@ from registry.data.panel import Floats
 from registry.data.periods import parse_period
 from registry.errors import InputError, RefusedError
 from registry.ingest.options import parse_typed_number, shown
+from registry.protocol.call_text import describe_call
 from registry.protocol.facts import state_of
 from registry.protocol.logged_calls import encode_call
-from registry.protocol.replay import describe_call
 from registry.protocol.schedule import MAX_AHEAD, Schedule
 from registry.protocol.study import Study
 from registry.protocol.times import format_time

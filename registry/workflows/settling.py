@@ -7,12 +7,12 @@ import numpy as np
 
 from registry.errors import InputError, UnavailableError
 from registry.protocol.bodies import SCORING
+from registry.protocol.call_text import describe_call
 from registry.protocol.catalogue import Experiment
 from registry.protocol.events import counted
 from registry.protocol.facts import withdrawn_at
 from registry.protocol.owed import holdout_calls, later_calls, owes_holdout
 from registry.protocol.reads import Holdout
-from registry.protocol.replay import describe_call
 from registry.protocol.study import Study
 from registry.workflows.launching import Launches
 from registry.workflows.session import Session

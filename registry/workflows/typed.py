@@ -1,7 +1,6 @@
 """One period's values, typed at the terminal, as a reading."""
 
 from collections.abc import Mapping, Sequence
-from difflib import get_close_matches
 
 import numpy as np
 
@@ -11,13 +10,13 @@ from registry.errors import InputError
 from registry.ingest.options import ReadOptions, check_column_name, parse_typed_number, shown
 from registry.protocol.catalogue import Dataset
 from registry.protocol.observations import series_of
+from registry.rules.fields import suggestion
 
 
 def _known(name: str, known: Sequence[str], what: str) -> str:
     """A slip of the finger must not make a column or a series for ever."""
     if name not in known:
-        near = get_close_matches(name, known, 1)
-        advice = f"Did you mean {near[0]}?" if near else f"It has {', '.join(known[:10])}."
+        advice = suggestion(name, known)
         raise InputError(
             f"The dataset has no {what} {shown(name)}.", f"{advice} A new {what} comes from a file."
         )
