@@ -3,6 +3,8 @@
 import ipaddress
 import os
 import socket
+import socketserver
+import threading
 
 import pytest
 
@@ -14,10 +16,32 @@ def _is_local(host):
         return host in ("localhost", "", None)
 
 
+@pytest.fixture(scope="session")
+def trap():
+    """A loopback proxy that answers nothing and notes what was asked of it."""
+    asked = []
+
+    class Noting(socketserver.StreamRequestHandler):
+        def handle(self):
+            asked.append(self.rfile.readline(200).decode(errors="replace").strip())
+
+    with socketserver.TCPServer(("127.0.0.1", 0), Noting) as server:
+        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_address[1]}", asked
+        server.shutdown()
+
+
 @pytest.fixture(autouse=True)
-def only_loopback(monkeypatch):
+def only_loopback(monkeypatch, own_home, trap):
     """Stops any other look-up or connection, and fails the test even if the product swallows the error."""
-    strays = []
+    proxy, strays = trap
+    strays.clear()
+    for name, value in {
+        "http_proxy": proxy,
+        "https_proxy": proxy,
+        "no_proxy": "127.0.0.1,localhost,::1",
+    }.items():
+        monkeypatch.setenv(name, value)  # for child processes
     look_up, connect = socket.getaddrinfo, socket.socket.connect
 
     def allow(host):
