@@ -102,11 +102,10 @@ def reading(command: Function) -> Function:
 
 def read_options(given: dict[str, Any]) -> dict[str, Any]:
     columns: dict[str, str] = {}
-    for word in given["columns"]:
-        name, equals, header = word.partition("=")
+    for name, _, header in (word.partition("=") for word in given["columns"] if "=" in word):
         if name in columns:
             raise registry.InputError(
                 f"--column names {name[:80]!r} twice.", "Give each column its own name."
             )
-        columns[name] = header if equals else word
-    return given | {"columns": columns}
+        columns[name] = header
+    return given | {"columns": columns, "headers": [word for word in given["columns"] if "=" not in word]}

@@ -32,7 +32,7 @@ def find_tables(grid: Grid, options: ReadOptions, old: Layout, account: Account)
             return cut(turned, 0, series, lines)
     if not found:
         return []
-    chosen = bool(options.date and options.columns) or bool(old.date and old.columns and not old.table)
+    chosen = bool(options.date and options.asked) or bool(old.date and old.columns and not old.table)
     if starts := datecolumn.side_by_side(grid, found, chosen):
         if grid.blocks:
             raise InputError(
@@ -94,7 +94,7 @@ def _pick(source: str, tables: list[Table], options: ReadOptions, old: Layout) -
         if not (options.aggregate or old.aggregate):
             left = _narrowed(left, lambda table: frequency in table.grains)
         left = _narrowed(left, lambda table: any(not is_finer(frequency, grain) for grain in table.grains))
-    headers = [header for header in (options.columns or old.columns).values() if isinstance(header, str)]
+    headers = [header for header in options.asked or old.columns.values() if isinstance(header, str)]
     left = _narrowed(left, lambda table: all(map(table.header.find, headers)))
     if old.table and old.table[0] <= old.table[1] == len(tables):
         left = _narrowed(left, lambda table: table is tables[old.table[0] - 1])

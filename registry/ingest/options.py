@@ -28,7 +28,10 @@ _TYPED = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?", re.ASCII)
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """Each field is an option of `append`; `name` is `--as`. Raises InputError for an impossible value."""
+    """Each field is an option of `append`; `name` is `--as`. Raises InputError for an impossible value.
+
+    `headers` are more columns to read, each under the name that it would get unasked.
+    """
 
     columns: Mapping[str, str] = field(default_factory=dict)
     frequency: Frequency | None = None
@@ -43,9 +46,17 @@ class ReadOptions:
     timezone: str | None = None
     missing: tuple[str, ...] = ()
     name: str | None = None
+    headers: tuple[str, ...] = ()
+
+    @property
+    def asked(self) -> tuple[str, ...]:
+        """The headers and positions of all columns that were chosen."""
+        return (*self.columns.values(), *self.headers)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "columns", {name: str(at) for name, at in (self.columns or {}).items()})
+        headers = (self.headers,) if isinstance(self.headers, str) else self.headers or ()
+        object.__setattr__(self, "headers", tuple(map(str, headers)))
         missing = (self.missing,) if isinstance(self.missing, str) else self.missing or ()
         object.__setattr__(self, "missing", tuple(str(mark).strip() for mark in missing))
         for option, value, choices in (
@@ -70,7 +81,7 @@ class ReadOptions:
             raise InputError(f"--table cannot be {self.table!r}.", "Tables are numbered from 1.")
         if self.name is not None and (self.series or self.wide):
             raise InputError("--as names one series, so it cannot go with --series or --wide.")
-        if self.wide and self.columns:
+        if self.wide and self.asked:
             raise InputError("--wide reads every column as a series, so it cannot go with --column.")
 
 

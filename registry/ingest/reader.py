@@ -147,7 +147,7 @@ def read(
             report(0)
     finally:
         readings.cache_clear()
-    _check_columns(parts, bool(options.columns))
+    _check_columns(parts, bool(options.asked))
     if not any(len(part.codes) for part in parts):
         raise InputError(f"{parts[0].table.grid.source} has no values in {', '.join(parts[0].columns)}.")
     frequency = settle_frequency(parts, options.frequency, old, bool(how))

@@ -1,7 +1,7 @@
 """Decides which columns of a table are read, and under which names. None ever stands in for another."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from registry.data.panel import MAX_COLUMNS, MAX_SERIES
 from registry.errors import InputError
@@ -68,6 +68,27 @@ def _at_position(table: Table, position: int, old: Layout) -> list[int]:
     if not position <= len(labels) == old.width:
         return []
     return [position - 1] if not labels[position - 1] or labels.count(labels[position - 1]) > 1 else []
+
+
+def _with_names(table: Table, options: ReadOptions, old: Layout) -> ReadOptions:
+    """Names each column that was chosen without a name: as the dataset knows it, or else after its header."""
+    columns = dict(options.columns)
+    for header in options.headers:
+        found = table.find(header)
+        label = table.header.labels[found[0]] if found and not table.header.find(header) else header
+        known = [
+            name
+            for name, at in old.columns.items()
+            if found and (table.header.find(at) if isinstance(at, str) else [at - 1]) == found
+        ]
+        name = known[0] if known else column_name(label) or f"column_{found[0] + 1 if found else 0}"
+        if name in columns or len(known) > 1 or (found and not known and name in old.columns):
+            raise InputError(
+                f"--column {shown(header)} would be named {name}, as another column is.",
+                "Say which name it takes with --column NAME=HEADER.",
+            )
+        columns[name] = header
+    return replace(options, columns=columns, headers=())
 
 
 def _add_wanted(table: Table, options: ReadOptions, old: Layout, chosen: Selection) -> None:
@@ -155,6 +176,7 @@ def select(
 ) -> Selection:
     """Chooses the columns, and writes into `new` what a later file must match."""
     header, source = table.header, table.grid.source
+    options = _with_names(table, options, old)
     keys = series_keys(table, options, old)
     chosen = Selection(keys, None if keys else header.series)
     if keys:

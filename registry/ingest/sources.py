@@ -17,7 +17,8 @@ from registry.ingest.text import to_utf8
 if TYPE_CHECKING:
     import pandas as pd
 
-Source: TypeAlias = "str | os.PathLike[str] | IO[bytes] | pd.DataFrame | pd.Series[Any]"
+File: TypeAlias = str | os.PathLike[str] | IO[bytes]
+Source: TypeAlias = "File | pd.DataFrame | pd.Series[Any]"
 
 MAX_BYTES = 1 << 30
 _MAX_MEMBERS = 100
@@ -58,6 +59,13 @@ def _read_path(source: str, path: "str | os.PathLike[str]") -> bytes:
     except (OSError, ValueError) as error:
         reason = getattr(error, "strerror", None) or error
         raise InputError(f"{source} cannot be read: {reason}.", "Check the path.") from None
+
+
+def read_bytes(file: File) -> tuple[str, bytes]:
+    """A path's or a stream's name for messages, and its content."""
+    if isinstance(file, str | os.PathLike):
+        return (name := _printable(os.fspath(file))), _read_path(name, file)
+    return "the input", _drain("the input", file)
 
 
 def _unpack(source: str, data: bytes) -> dict[str, bytes] | None:
@@ -110,15 +118,13 @@ def open_grids(
 ) -> tuple[str, list[Grid]]:
     """The source's name and its grids. The kind of file is told from its content, never from its name."""
     if isinstance(source, str | os.PathLike):
-        name = _printable(os.fspath(source))
-        data = _read_path(name, source)
+        name, data = read_bytes(source)
     elif (pandas := sys.modules.get("pandas")) and isinstance(source, pandas.DataFrame | pandas.Series):
         from registry.ingest.frames import read_frame
 
         return "the DataFrame", [read_frame("the DataFrame", source, planner)]
     elif hasattr(source, "read"):
-        name = "the input"
-        data = _drain(name, source)  # type: ignore[arg-type]
+        name, data = read_bytes(source)  # type: ignore[arg-type]
     else:
         raise InputError(
             f"A {type(source).__name__} cannot be read.", "Pass a path, a stream or a DataFrame."

@@ -5,6 +5,7 @@ A database that does not extend that checkpoint is an older copy or a fork.
 
 import os
 import sys
+from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
@@ -66,6 +67,11 @@ class Keys:
     def signer(self, key: VerifierKey) -> SignerKey:
         """The private half of a key, from REGISTRY_KEY or else from its file."""
         path, text = self.path_of(key), os.environ.get("REGISTRY_KEY", "").strip()
+        if text and os.path.exists(path):  # REGISTRY_KEY may be set for another registry
+            with suppress(InputError):
+                if (given := SignerKey.parse(text)).verifier == key:
+                    return given
+            text = ""
         try:
             found = SignerKey.parse(text or path.read_text("latin-1").strip())
         except OSError as error:

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import IO, TYPE_CHECKING, Any, Self
 
 from registry.store.keys import Keys, default_home
 from registry.workflows.aftermath import accounted
@@ -204,7 +204,7 @@ class Registry:
         name: str,
         value: "Call | None" = None,
         *,
-        file: PathLike | None = None,
+        file: PathLike | IO[bytes] | None = None,
         period: str | None = None,
         reason: str | None = None,
     ) -> Document:

@@ -165,6 +165,7 @@ def _summary(
         **incoming.account,
         "written": False,
         "next_calls": {},
+        "kinds": {},
         "stamp": None,
     }
 
@@ -233,7 +234,8 @@ def _append(session: Session, request: Request) -> dict[str, Any]:
     memorise(session, dataset, remembered)
     if summary["created"]:
         link_copies(session, dataset)
-    return summary | {"written": True, "next_calls": _next_calls(session, running)}
+    kinds = {study.terms.name: study.terms.kind for study in running}
+    return summary | {"written": True, "next_calls": _next_calls(session, running), "kinds": kinds}
 
 
 def append(session: Session, request: Request, reason: str | None) -> dict[str, Any]:

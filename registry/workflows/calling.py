@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -27,7 +27,7 @@ Call = Value | Mapping[str, Value]
 _WORDS = {"up": 1.0, "down": -1.0}
 
 
-def given_call(value: Call | None, file: str | os.PathLike[str] | None) -> Call:
+def given_call(value: Call | None, file: str | os.PathLike[str] | IO[bytes] | None) -> Call:
     if file is None and value is not None:
         return value
     if file is None or value is not None:
@@ -119,7 +119,12 @@ def submit(session: Session, name: str, call: Call, label: str | None, reason: s
                 "Use --for to call a later window.",
             )
         due = calendar.opens_after(schedule.opens[window]) + (study.terms.deadline or 0)
-        described |= {"name": name, "due": format_time(due), "in_time": session.clock() < due}
+        described |= {
+            "name": name,
+            "kind": study.terms.kind,
+            "due": format_time(due),
+            "in_time": session.clock() < due,
+        }
         session.confirm("call", described)
         # A daily window's first day is only expected. The user, who knows the holidays, may have named it.
         first = described["first"] if period is None else calendar.label(period)
