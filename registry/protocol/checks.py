@@ -105,6 +105,11 @@ def _beats(report: Report) -> Answer:
 
 
 def _overlap(report: Report) -> Answer:
+    if report["target_overlaps"]:
+        return (
+            False,
+            "Part of the target is known at each origin, so a baseline that ignores that is easy to beat.",
+        )
     if report["terms"]["calls_from"] == "submitted" or report["segments"]["in_sample"] is None:
         return None, "Nothing was trained here."
     purged = ", and validation folds are purged of their neighbours" * bool(report["terms"]["validation"])

@@ -17,6 +17,7 @@ from registry.protocol.replay import Replay
 from registry.protocol.segments import FORWARD, LATER, SEGMENTS
 from registry.protocol.times import Times, format_time
 from registry.protocol.verdict import own_e_value, verdict
+from registry.rules.terms import Terms
 from registry.scoring.statistics.sequential import BAR
 
 Report = dict[str, Any]
@@ -109,9 +110,10 @@ def results(found: Replay, dataset_trials: int) -> Report:
 def _credit(found: Replay) -> Report:
     study = found.study
     read = frozenset(study.caller().reach) if found.by_inputs else frozenset()
+    cash = study.terms.expressions["cash"].columns if study.terms.cash else frozenset()
     return {
         "credit": "inputs" if found.by_inputs else "own entry",
-        "on_trust": sorted(study.terms.outcome_columns | (read & study.on_trust)),
+        "on_trust": sorted(study.terms.outcome_columns | cash | (read & study.on_trust)),
     }
 
 
@@ -180,7 +182,7 @@ def report(
     """With no replay it has no results, unless the owner has `stated` some; those are marked."""
     document = facts(catalogue, experiment, times) | _upkeep(catalogue, experiment, times, now, found)
     document |= _UNFITTED
-    document["owner_reported"] = []
+    document |= {"target_overlaps": Terms.decode(experiment.terms).target_overlaps, "owner_reported": []}
     if found:
         document |= results(found, document["dataset_trials"]) | _credit(found)
     elif stated:

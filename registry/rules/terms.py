@@ -11,7 +11,7 @@ from registry.data.periods import parse_written
 from registry.errors import InputError
 from registry.rules.fields import MAX_INTEGER, Fields, is_text
 from registry.rules.grid import Grid
-from registry.rules.lookback import check_arguments
+from registry.rules.lookback import check_arguments, reach
 from registry.rules.nodes import OVER_TIME, Node, number
 from registry.rules.parser import Context, parse
 from registry.rules.plans import Refit, Validation, share
@@ -132,6 +132,12 @@ class Terms:
         return self.outcome.columns
 
     @property
+    def target_overlaps(self) -> bool:
+        """Whether the outcome reads periods before the origin, as a twelve-month change does a month ahead."""
+        spans = reach(self.outcome, Grid(), (), 0).values()
+        return any(farthest is None or farthest > self.horizon for _, farthest in spans)
+
+    @property
     def columns(self) -> frozenset[str]:
         return frozenset[str]().union(*(node.columns for node in self.expressions.values()))
 
@@ -197,6 +203,11 @@ class Terms:
         if not self.outcome_columns:
             raise InputError(
                 f"`{self.outcome_key}` reads no column.", "Name the column that holds the outcome."
+            )
+        if min(each.nearest for each in reach(self.outcome, Grid(), (), 0).values()) >= self.horizon:
+            raise InputError(
+                f"`{self.outcome_key}` is already known at the origin, so it is no outcome.",
+                "Remove its `lag`.",
             )
         if self.kind != "forecast" and (found := self.outcome.find(*OVER_TIME, "rank")):
             raise InputError(

@@ -184,6 +184,7 @@ def test_a_redirect_is_not_followed(status):
 def test_the_users_proxy_is_used(monkeypatch):
     with Authority() as proxy, answering(503, b"") as direct:
         monkeypatch.setenv("http_proxy", proxy.url)
+        monkeypatch.delenv("no_proxy")
         assert len(ask(NOTE, TREE, [direct.url], [], []).tokens) == 1
 
 

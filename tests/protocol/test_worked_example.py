@@ -102,6 +102,19 @@ def test_a_bad_methodology_names_its_key_and_logs_nothing(offline, changes, name
     assert offline.status()["size"] == size
 
 
+def test_a_target_that_is_known_at_the_origin_is_refused_or_pointed_out(offline):
+    def overlap(target):
+        report = offline.fit(
+            method(kind="forecast", level=None, target=target, rule="ar(1)", parameters=None)
+        )
+        return next(check["ok"] for check in report["checks"] if check["id"] == "overlap")
+
+    offline.with_history()
+    assert (overlap("pct_change(level)"), overlap("mean(level, 12)")) == (True, False)
+    with pytest.raises(InputError, match="`target` is already known"):
+        overlap("lag(level, 1)")
+
+
 def test_a_share_stays_where_it_first_fell(offline):
     assert offline.with_history().draft(method(cut="50%"))["cut"] == "2021-11"
     report = offline.append_months().freeze(method(cut="50%", hypothesis="Reworded."))

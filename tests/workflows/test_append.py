@@ -22,7 +22,7 @@ def january(owner):
         ({"period": "2025-01", "values": {"level": LEVELS[1] + 1}}, "--revise"),
         ({"period": "2025-02", "values": {"level": LEVELS[1] * 10}}, "three times"),
         ({"period": "2025-02", "values": {"level": float("inf")}}, "not a finite number"),
-        ({"period": "2025-02", "values": {"levle": 100}}, "Did you mean level"),
+        ({"period": "2025-02", "values": {"levle": 100}}, "Did you mean 'level'"),
         ({"period": "2025-Q1", "values": {"level": 100}}, "not a monthly period"),
         ({"period": "2025-02"}, "needs a value"),
         ({"period": "2025-02", "values": {"level": 100}, "close": "16:00 Europe/Paris"}, "cannot change"),
