@@ -51,7 +51,11 @@ def _e_values(found: Replay) -> dict[str, Any]:
     rows, values = e_path(found.played, found.segments, found.study.body["scales"])
     places = np.union1d(_sample(len(rows)), np.argsort(values, kind="stable")[-1:]) if len(rows) else rows
     periods = found.played.schedule.ends[rows[places]].tolist()
-    return {"periods": list(map(found.label, periods)), "values": _numbers(values[places])}
+    return {
+        "origin": found.label(found.played.schedule.opens[rows[0]]) if len(rows) else None,
+        "periods": list(map(found.label, periods)),
+        "values": _numbers(values[places]),
+    }
 
 
 def path_of(found: Replay, window: int | None, step: int | None) -> list[dict[str, Any]]:
@@ -112,6 +116,8 @@ def detail(study: Study, found: Replay | None) -> dict[str, Any]:
         "methodology": _method(study),
         "curves": {name: _curve(found, name) for name in found.shown} if found else {},
         "e_values": _e_values(found) if found and "prospective" in found.shown else None,
+        "scales": study.body["scales"] if found else None,
+        "series": len(found.played.history.series) if found else None,
         "grid": grid,
         "path": _default_path(found) if found else None,
         "calls": _recent_calls(found) if found else [],
