@@ -7,6 +7,7 @@ from typing import Any
 import registry
 from registry_cli.progress import Progress
 from registry_cli.screen import Screen, is_terminal, write
+from registry_cli.views.previews import PREVIEWS
 
 Document = Mapping[str, Any]
 
@@ -16,6 +17,7 @@ class Invocation(registry.Observer):
         self.json = json
         self.database: str | None = None
         self.yes = False
+        self.previewed = False
         self.bar = Progress()
 
     def open(self) -> "registry.Registry":
@@ -37,9 +39,7 @@ class Invocation(registry.Observer):
     def confirm(self, action: str, preview: Document) -> bool:
         if self.yes or not (is_terminal(sys.stdin) and is_terminal(sys.stderr)):
             return True
-        from registry_cli.views.previews import PREVIEWS
-
-        screen = self.aside()
+        self.previewed, screen = True, self.aside()
         question = PREVIEWS[action](screen, preview)
         screen.flush()
         write(sys.stderr, f"\n{question} [y/N] ")

@@ -1,8 +1,9 @@
 """Options and arguments that several commands take."""
 
+import sys
 from collections.abc import Callable, Sequence
 from functools import reduce
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 import click
 
@@ -26,6 +27,12 @@ def pairs(words: Sequence[str], form: str) -> dict[str, str]:
             raise registry.InputError(f"{name[:80]!r} is given twice.", "Give each once.")
         found[name] = value
     return found
+
+
+def sources(files: tuple[str, ...]) -> list[str | IO[bytes]]:
+    if "-" in files and sys.stdin is None:
+        raise registry.InputError("Standard input is closed.", "Name a file in place of -.")
+    return [sys.stdin.buffer if file == "-" else file for file in files]
 
 
 def names_of(*subjects: str) -> Callable[[click.Context, click.Parameter, str], list[str]]:

@@ -47,8 +47,8 @@ class Command(click.Command):
         json: bool = True,
         **settings: Any,
     ) -> None:
-        super().__init__(*arguments, add_help_option=False, **settings)
-        self.examples = examples
+        super().__init__(*arguments, **settings)
+        self.examples, self.add_help_option = examples, False
         if asks:
             self.params.append(_shared("--yes", "-y", is_flag=True, help="Do not ask before writing."))
         if json:

@@ -125,17 +125,22 @@ class Screen:
             painted += " " * (indent - width_of(label)) + lines.pop(0)
         self._lines += [painted, *(" " * indent + line for line in lines)]
 
-    def facts(self, pairs: Iterable[tuple[str, Cell | None]]) -> None:
+    def facts(self, pairs: Iterable[tuple[str, Cell | None]], indent: int | None = None) -> None:
         """Labelled facts, leaving out those that are empty."""
         known = [(label, text) for label, text in pairs if text]
-        indent = min(max((width_of(label) for label, _ in known), default=0) + 2, 26)
+        indent = indent or max((width_of(label) for label, _ in known), default=0) + 2
         for label, text in known:
             self.item((label, "faint"), text, indent)
 
     def table(self, header: Sequence[str], rows: Sequence[Sequence[Cell]], left: int = 1) -> None:
-        """The first `left` columns are text and the rest figures. Columns that do not fit continue below."""
+        """The first `left` columns are text and the rest figures. Columns that do not fit continue below.
+
+        A row that is not as long as the header is a label and a remark, which runs across the columns.
+        """
         cells = [[_parts((title, "faint")) for title in header], *([*map(_parts, row)] for row in rows)]
-        widths = [max(width_of(text) for text, _ in column) for column in zip(*cells, strict=True)]
+        whole = [row for row in cells if len(row) == len(header)]
+        widths = [max(width_of(text) for text, _ in column) for column in zip(*whole, strict=True)]
+        widths[0] = max(width_of(row[0][0]) for row in cells)
         groups = [[0]]
         for place in range(1, len(widths)):
             if len(groups[-1]) > 1 and sum(widths[each] + 2 for each in groups[-1]) + widths[place] > WIDTH:
@@ -147,9 +152,12 @@ class Screen:
             return self._paint(text, tone) + space if place < left else space + self._paint(text, tone)
 
         for group in groups:
-            if group is not groups[0]:
-                self.gap()
-            self._lines += ["  ".join(padded(place, *row[place]) for place in group) for row in cells]
+            self._lines += [""] * (group is not groups[0])
+            for row in cells:
+                if len(row) != len(header):
+                    self.item(row[0], row[1], widths[0] + 2)
+                elif (line := "  ".join(padded(place, *row[place]) for place in group)).strip():
+                    self._lines.append(line)
 
     def command(self, words: str, *, local: bool = True) -> str:
         """A command to suggest. One that is not `local` uses no database."""

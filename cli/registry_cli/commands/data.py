@@ -2,7 +2,7 @@
 
 import io
 import sys
-from typing import IO, Any
+from typing import Any
 
 import click
 
@@ -11,12 +11,6 @@ from registry_cli import options, views
 from registry_cli.invocation import Invocation
 from registry_cli.parsing import Command
 from registry_cli.screen import OutputError
-
-
-def sources(files: tuple[str, ...]) -> list[str | IO[bytes]]:
-    if "-" in files and sys.stdin is None:
-        raise registry.InputError("Standard input is closed.", "Name a file in place of -.")
-    return [sys.stdin.buffer if file == "-" else file for file in files]
 
 
 @click.command(
@@ -49,8 +43,8 @@ def append(
     later files are read the same way. An append cannot be undone.
     """
     typed = options.pairs(values, "--value level=104.2")
-    found = run.open().append(dataset, sources(files), values=typed, **options.read_options(rest))
-    run.show(found, views.appended, dry_run=rest["dry_run"])
+    found = run.open().append(dataset, options.sources(files), values=typed, **options.read_options(rest))
+    run.show(found, views.appended, dry_run=rest["dry_run"], previewed=run.previewed)
 
 
 @click.command(
@@ -64,7 +58,7 @@ def append(
 @click.option("--sqlite", metavar="PATH", type=options.FILE, help="Write a plain database, and no CSV.")
 @options.reason_to_read
 @click.pass_obj
-def export(run: Invocation, dataset: str, sqlite: str | None, **rest: Any) -> None:
+def export(run: Invocation, /, dataset: str, sqlite: str | None, **rest: Any) -> None:
     """Print a dataset as CSV, and log that as a read.
 
     Periods that were exported can never be a pristine holdout.

@@ -108,7 +108,8 @@ def call(
     single = len(values) == 1 and "=" not in values[0]
     value = values[0] if single else options.pairs(values, "SPY=0.6") or None
     run: Invocation = context.obj
-    run.show(run.open().call(name, value, file=file, period=period, reason=reason), views.called)
+    stream = None if file is None else options.sources((file,))[0]
+    run.show(run.open().call(name, value, file=stream, period=period, reason=reason), views.called)
 
 
 @click.command(cls=Command, examples=['note ashwin "The vendor changed its base year."'])

@@ -6,7 +6,6 @@ import click
 
 import registry
 from registry_cli import options, views
-from registry_cli.commands.data import sources
 from registry_cli.failures import UNCONFIRMED
 from registry_cli.invocation import Invocation
 from registry_cli.parsing import Command
@@ -58,7 +57,7 @@ def verify(run: Invocation, /, target: str | None, against: tuple[str, ...], ful
     record is damaged or false, and 4 if it is intact but a claim could not be confirmed.
     """
     target = run.database if target is None else target
-    found = registry.verify(target, against=sources(against) or None, **options.read_options(rest))
+    found = registry.verify(target, against=options.sources(against) or None, **options.read_options(rest))
     run.show(found, views.verified, full=full, target=target, key=rest["key"], html=rest["html"])
     if not found["ok"]:
         click.get_current_context().exit(UNCONFIRMED)
