@@ -204,15 +204,15 @@ class Terms:
             raise InputError(
                 f"`{self.outcome_key}` reads no column.", "Name the column that holds the outcome."
             )
-        if min(each.nearest for each in reach(self.outcome, Grid(), (), 0).values()) >= self.horizon:
-            raise InputError(
-                f"`{self.outcome_key}` is already known at the origin, so it is no outcome.",
-                "Remove its `lag`.",
-            )
         if self.kind != "forecast" and (found := self.outcome.find(*OVER_TIME, "rank")):
             raise InputError(
                 f"`{self.outcome_key}` may not use `{found[0].op}`: an outcome holds no known period.",
                 "Name a column of levels in `level`, or of one-period returns in `returns`.",
+            )
+        if min(each.nearest for each in reach(self.outcome, Grid(), (), 0).values()) >= self.horizon:
+            raise InputError(
+                f"`{self.outcome_key}` is already known at the origin, so it is no outcome.",
+                "Remove its `lag`.",
             )
 
 
