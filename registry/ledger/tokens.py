@@ -113,7 +113,7 @@ def _check(response: der.Response, message: bytes, roots: tuple[bytes, ...], non
         raise VerificationError("The timestamp is not accurate to within a day.")
     # The library drops fractions of a second, which would date a token early.
     time = statement.gen_time.replace(microsecond=0).timestamp() + response.fraction
-    if not 0 < time <= LAST_TIME:
+    if not 0 < time <= LAST_TIME - accuracy:
         raise VerificationError("The timestamp is not dated between 1970 and 2999.")
     (signer,) = parsed.signed_data.signer_infos
     chain = chain_of(signer.issuer, signer.serial_number, response.certificates, roots)

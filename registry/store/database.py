@@ -13,6 +13,8 @@ APPLICATION_ID = int.from_bytes(b"PREG")
 PATIENCE = 600  # seconds to wait for another writer, who may be searching a large grid
 _SMALL_BLOB = 1024
 _SINGLE_FETCHES = 64  # after this many, small blobs are fetched in one query
+# How SQLite begins a message that quotes a damaged schema, which Python may then fail to decode.
+_SCHEMA_FAULTS = (b"malformed database schema", b"no such ")
 
 _ADVICE = {
     "SQLITE_BUSY": "Another command is writing to it. Try again when that has finished.",
@@ -87,6 +89,12 @@ class Database:
         """Turns SQLite's failures into ours."""
         try:
             yield
+        except UnicodeDecodeError as error:
+            if not error.object.startswith(_SCHEMA_FAULTS):
+                raise
+            raise VerificationError(
+                f"The schema of {self.path} is damaged.", "Restore it from a backup."
+            ) from None
         except sqlite3.Error as error:
             code = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
             if code == "SQLITE_NOTADB":
@@ -132,6 +140,8 @@ class Database:
             "WHERE position >= ? ORDER BY position",
             [len(self._bodies)],
         ).fetchall()
+        if any(None in row for row in rows):
+            raise VerificationError(f"{self.path} has lost part of an entry.", "Restore it from a backup.")
         self._bodies += rows
         return [row[0] for row in rows]
 
@@ -139,7 +149,7 @@ class Database:
         """The latest checkpoint."""
         query = "SELECT CAST(note AS BLOB) FROM checkpoints ORDER BY size DESC LIMIT 1"
         row = self._connection.execute(query).fetchone()
-        if row is None:
+        if row is None or row[0] is None:
             raise VerificationError(f"{self.path} has lost its checkpoints.", "Restore it from a backup.")
         return bytes(row[0])
 
@@ -154,7 +164,7 @@ class Database:
             self._small = {row[0]: row for row in rows}
         row = self._small.get(commitment.encode())
         row = row or self._connection.execute(f"{query} commitment = ?", [commitment]).fetchone()
-        return Opening(*row[1:]) if row else None
+        return Opening(*row[1:]) if row and None not in row else None
 
     def insert(self, sealed: Sealed) -> None:
         at, body = len(self._bodies), sealed.body

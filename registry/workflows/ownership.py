@@ -73,7 +73,7 @@ def rotate_key(session: Session, reason: str | None) -> dict[str, Any]:
         session.add("rotate", session.log.rotation(old, new))
     if os.environ.get("REGISTRY_KEY"):
         session.observer.warn(
-            "REGISTRY_KEY still holds the old key. Unset it, then renew it from `registry key export`."
+            "REGISTRY_KEY still holds the old key. Renew it, here and in any job, from `registry key export`."
         )
     if session.settings.witnesses:
         session.observer.warn("Ask each witness to allow the new key, or it will refuse to cosign.")
@@ -83,7 +83,7 @@ def rotate_key(session: Session, reason: str | None) -> dict[str, Any]:
 def _checked_size(session: Session, path: Path) -> int:
     """Checks every byte that a copy's checkpoint commits to. Everyday commands check only what they use."""
     copy = Session(path, session.store.keys, session.clock, session.observer)
-    with closing(copy.store.database):
+    with closing(copy.store.database) as database, database.translated():
         copy.store.read()
         for entry in copy.log.entries:
             for role in copy.log.body(entry)["blobs"]:

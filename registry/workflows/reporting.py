@@ -103,6 +103,7 @@ def evaluate(session: Session, name: str, grid: bool, reason: str | None) -> Rep
         purpose = "grid" if grid else "evaluate"
         objection = _objection(session, holdout, purpose)
         if not objection:
+            _ = study_of(session, experiment).history  # damage must be found before the one read is spent
             periods = [dataset.calendar.label(period) for period in holdout.span]
             session.confirm("evaluate", {"name": name, "holdout": periods, "grid": grid})
         span = Span(holdout.span.first, dataset.last)
