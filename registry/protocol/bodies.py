@@ -30,7 +30,6 @@ def is_name(value: Any) -> bool:
 
 
 def is_text(value: Any) -> bool:
-    # Only an escape can put half of a surrogate pair in JSON, and it could not be printed.
     return type(value) is str and len(value) <= MAX_TEXT and (value.isascii() or _is_unicode(value))
 
 
@@ -171,7 +170,11 @@ def is_understood(entry: Entry) -> bool:
 def check_leaf(entry: Entry) -> None:
     """Raises unless a leaf names what its kind must. A read that named no dataset would never be opened."""
     kind = KINDS[entry.kind]
-    if len(entry.datasets) != kind.datasets or kind.experiment == (entry.experiment is None):
+    if (
+        not len(entry.datasets) == len(set(entry.datasets)) == kind.datasets
+        or kind.experiment == (entry.experiment is None)
+        or (entry.supersedes is not None and entry.kind not in ("draft", "fit", "freeze"))
+    ):
         raise VerificationError(
             f"The leaf of {entry} does not name the experiment and datasets that it must."
         )

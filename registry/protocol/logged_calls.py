@@ -35,6 +35,7 @@ class LoggedBook(Book):
         super().__init__(len(schedule), width)
         self.through: Ints = np.full(len(schedule), -1)  # the vintage that each says it was made from
         self.strays = 0  # calls for no window of this schedule
+        self._ends = plan.until is not None
         bases = schedule.bases(plan.lead)
         by_width: dict[int, list[Entry]] = {}
         for entry in entries:
@@ -55,7 +56,8 @@ class LoggedBook(Book):
             raise VerificationError("A logged call is not finite.")
         windows = np.searchsorted(bases, table[:, 0])
         placed = np.append(bases, np.nan)[windows] == table[:, 0]
-        self.strays += int(np.count_nonzero(~placed))
+        # A holiday can push the end of a daily window past `until` after its call was logged.
+        self.strays += int(np.count_nonzero(~placed & ~(self._ends & (windows == len(bases)))))
         windows = windows[placed]
         if len(np.unique(windows)) < len(windows) or self.made[windows].any():
             raise VerificationError("Two calls are logged for one window.")

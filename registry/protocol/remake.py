@@ -3,8 +3,6 @@
 Void values play no part here. What was logged followed from the log as it stood, whatever a token later showed.
 """
 
-from typing import Any
-
 import numpy as np
 
 from registry.data.panel import Bools
@@ -18,6 +16,7 @@ from registry.protocol.fitting import (
     scales_of,
 )
 from registry.protocol.grid import score_both_sides
+from registry.protocol.observations import history_of
 from registry.protocol.play import Played, play
 from registry.protocol.reads import Holdout
 from registry.protocol.study import Study
@@ -26,26 +25,36 @@ from registry.rules.terms import Terms
 from registry.scoring.callers import RunCode
 
 
+def _resolved_cut(study: Study) -> int | None:
+    """Where the cut fell when it was logged. A share stays where the first draft to use it put it."""
+    log, terms = study.log, study.terms
+    drafts = [each for each in study.experiment.entries["draft"] if each.datasets == study.entry.datasets]
+    if not terms.cut.endswith("%"):
+        return resolve_cut(terms, study.plan.calendar, outcome_periods(terms, study.history, drafts[-1].at))
+    first = next(each for each in drafts if log.body(each)["terms"]["cut"] == terms.cut)
+    terms = Terms.decode(log.body(first)["terms"])  # its outcome may have been another column
+    if any(map(study.withheld.hides, terms.outcome_columns)):
+        return study.dataset.period(log.body(first)["cut"])
+    known = terms.outcome_columns <= study.history.columns.keys()
+    history = study.history if known else history_of(study.dataset, terms.outcome_columns)
+    return resolve_cut(terms, study.plan.calendar, outcome_periods(terms, history, first.at))
+
+
 def _frame_fault(study: Study) -> str | None:
     """What follows from the outcome's periods alone."""
-    history, plan, dataset = study.history, study.plan, study.dataset
-    terms, periods = Terms.decode(study.experiment.terms), outcome_periods(study.terms, history, plan.at)
-    stated: dict[str, Any] = {"extent": [dataset.first, dataset.last], "last": plan.last, "cut": plan.cut}
-    stated["periods_per_year"] = study.body["periods_per_year"]
-    found: dict[str, Any] = {"extent": history.periods[[0, -1]].tolist(), "last": int(periods[-1])}
-    found["periods_per_year"] = periods_per_year(terms, plan.calendar, periods)
-    drafts = [each for each in study.experiment.entries["draft"] if each.datasets == study.entry.datasets]
-    if terms.cut.endswith("%"):  # it stays where it fell when first logged
-        first = next(each for each in drafts if study.log.body(each)["terms"]["cut"] == terms.cut)
-    else:
-        first = drafts[-1]
-    cut = (
-        resolve_cut(terms, plan.calendar, outcome_periods(terms, history, first.at))
-        if terms.cut != "none"
-        else None
-    )
-    found["cut"] = plan.last if cut is None else cut
-    return disagreement(stated, found)
+    plan, terms = study.plan, Terms.decode(study.experiment.terms)
+    periods, cut = outcome_periods(terms, study.history, plan.at), _resolved_cut(study)
+    label, last = plan.calendar.label, int(periods[-1])
+    found = {
+        "last": label(last),
+        "cut": label(last if cut is None else cut),
+        "periods_per_year": periods_per_year(terms, plan.calendar, periods),
+    }
+    # Outside daily data an input may begin before the outcome, and that input may be withheld.
+    earliest = periods[0] if plan.calendar.frequency == "daily" else study.history.periods[0]
+    if not earliest <= plan.first <= periods[0]:
+        return f"the freeze's first period, {label(plan.first)}, is not that of the data"
+    return disagreement({key: study.body[key] for key in found}, found)
 
 
 def public_fault(study: Study) -> str | None:
@@ -103,8 +112,9 @@ def rule_fault(study: Study, run: RunCode | None, withdrawn: float) -> str | Non
         opened = np.array(list(map(plan.calendar.opens_after, schedule.opens.tolist())))
         if fault := _first(played, book.made & ~logged.made & (opened < withdrawn), "is not in the log"):
             return fault
-        # Nor may a call claim an earlier vintage than the one that made it.
-        differs |= logged.made & (study.play({}, code_was_run=True)[0].book.needs != book.needs)
+        # Nor may a call name another vintage than made it: an earlier one earns credit, a later one drops it.
+        vouched = study.play({}, code_was_run=True)[0].book
+        differs |= logged.made & ((vouched.needs != book.needs) | ~vouched.made)
     return _first(played, differs, "does not follow from the rule") or _grid_fault(study, run)
 
 

@@ -90,7 +90,10 @@ class Times:
             raise VerificationError(f"The checkpoint that {entry} names does not precede it.")
         for number, stated in enumerate(body["tokens"]):
             if not (self._trust.own and stated["root"] in self._fingerprints):
-                stated = describe(self._check(entry, number))
+                found = describe(self._check(entry, number))
+                if (stated["time"], stated["by"]) != (found["time"], found["by"]):
+                    raise VerificationError(f"A token in {entry} has another time than the entry states.")
+                stated = found
             if stated["root"] in self._fingerprints:
                 yield Attestation(stated["by"], stated["time"], stated["authority"], size, entry.at)
             else:

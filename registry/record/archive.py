@@ -86,5 +86,5 @@ def unpack(data: bytes) -> dict[str, bytes]:
         struct.error,
     ) as error:
         raise VerificationError(
-            f"The zip file is not a sound record: {error or 'it is cut short'}."
+            f"The zip file is not a sound record: {str(error) or 'it is cut short'}."
         ) from error

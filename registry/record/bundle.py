@@ -25,6 +25,8 @@ RECORD, PAGE, RESULTS, CALLS = "record.zip", "index.html", "results.json", "call
 MANIFEST, SIGNATURE = "manifest.json", "manifest.note"
 CHECKPOINT, LEAVES, OPENINGS = "checkpoint", "leaves.jsonl", "openings.bin"
 MAX_ENTRIES = 2_000_000
+MAX_FILES = 10_000
+FREE_ITEMS = 2_000_000  # in all bodies, beyond one for each byte of the zip
 
 _HASHED = (CHECKPOINT, LEAVES, OPENINGS, RESULTS)
 _FILE_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}")
@@ -110,8 +112,11 @@ def _claim(manifest: Mapping[str, Any]) -> Claim:
             raise ValueError("it lists no experiment, or one twice")
         if len(manifest["roots"]) + len(manifest["witnesses"]) > _MAX_TRUSTED:
             raise ValueError("it lists too many roots and witnesses")
-        if not {PAGE, RESULTS, CALLS} <= manifest["files"].keys() or not all(
-            map(_FILE_NAME.fullmatch, manifest["files"])
+        files = manifest["files"].keys()
+        if (
+            len(files) > MAX_FILES
+            or {PAGE, RESULTS, CALLS} - files
+            or not all(map(_FILE_NAME.fullmatch, files))
         ):
             raise ValueError("its list of files is wrong")
         roots = tuple(b64decode(root, validate=True) for root in manifest["roots"])
@@ -138,7 +143,9 @@ class Record:
             raise VerificationError(
                 f"The record {'has a stray' if name in members else 'lacks the'} member {name[:80]!r}."
             )
-        if field := shape.misfit(manifest, {"format": lambda value: value == FORMAT, **_SHAPES}):
+        if field := shape.misfit(
+            manifest, {"format": lambda value: type(value) is int and value == FORMAT, **_SHAPES}
+        ):
             raise VerificationError(f"The manifest's field {field!r} is missing or malformed.")
         for name in _HASHED:
             if manifest["members"].get(name) != digest(members[name]):
@@ -146,7 +153,8 @@ class Record:
         if members[LEAVES].count(b"\n") > MAX_ENTRIES or not members[LEAVES].endswith(b"\n"):
             raise VerificationError(f"The leaves are cut short, or more than {MAX_ENTRIES:,}.")
 
-        self.log = Log(members[LEAVES].split(b"\n")[:-1], Openings(members[OPENINGS]), shape.check_body)
+        self.openings = Openings(members[OPENINGS], FREE_ITEMS + len(data))
+        self.log = Log(members[LEAVES].split(b"\n")[:-1], self.openings, shape.check_body)
         if verify_note(members[SIGNATURE], self.log.key) != _statement(members[MANIFEST]):
             raise VerificationError("The manifest is not the one that was signed.")
         if manifest["files"].get(RESULTS) != manifest["members"][RESULTS]:

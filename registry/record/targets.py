@@ -55,6 +55,8 @@ def open_target(target: str | os.PathLike[str]) -> Published | Path:
             read_file(path / RECORD), lambda name: read_file(path / name) if (path / name).is_file() else None
         )
     try:
+        if path.exists() and not path.is_file():
+            raise ValueError("it is not a file")  # opening a pipe would wait for ever
         with path.open("rb") as file:
             start = file.read(16)
     except (OSError, ValueError) as error:

@@ -10,10 +10,13 @@ from registry.data.vintage import Vintage
 from registry.errors import InputError, VerificationError
 from registry.ingest.options import ReadOptions
 from registry.ingest.reader import read
+from registry.protocol.appends import replacements
 from registry.protocol.catalogue import Dataset
 from registry.protocol.disclosure import Withheld
 from registry.protocol.events import counted
 from registry.protocol.observations import history_of
+from registry.protocol.rescaling import rests_on_rescaling
+from registry.protocol.study import Study
 from registry.workflows.findings import Findings
 
 if TYPE_CHECKING:
@@ -101,3 +104,19 @@ def check_data(
         findings.passed(
             "data", f"{name}: {counted(found.revised.count, 'first value')} later revised ({revised})."
         )
+    if (between := int(replacements(history)[1].sum()) - found.revised.count) > 0:
+        findings.passed(
+            "data",
+            f"{name}: {counted(between, 'value')} stood in the log between a first and a latest one, "
+            "and could not be compared. The timeline shows when.",
+        )
+
+
+def check_scale(findings: Findings, studies: Sequence[Study]) -> None:
+    for study in studies:
+        if study.scorable and rests_on_rescaling(study):
+            findings.unconfirmed(
+                "data",
+                f"{study.terms.name}: its calls or outcomes depend on a rescaling after the freeze, and your "
+                "file cannot confirm that. Check the split or dividend in the timeline against its source.",
+            )

@@ -2,13 +2,17 @@
 
 from collections.abc import Sequence
 
+from registry.data.history import History
 from registry.errors import InputError, VerificationError
 from registry.ledger.log import Log
 from registry.ledger.note import VerifierKey
-from registry.protocol.bodies import SCORING
-from registry.protocol.catalogue import Catalogue, Experiment
+from registry.protocol.appends import hidden_revision
+from registry.protocol.bodies import LAST_MOMENT, SCORING
+from registry.protocol.catalogue import Catalogue, Dataset, Experiment
 from registry.protocol.conduct import check_method
+from registry.protocol.effort import MAX_EFFORT
 from registry.protocol.facts import withdrawn_at
+from registry.protocol.observations import early_batches
 from registry.protocol.remake import public_fault, rule_fault
 from registry.protocol.study import Study
 from registry.protocol.times import Times
@@ -55,6 +59,34 @@ def is_understood(findings: Findings, catalogue: Catalogue, experiments: Sequenc
             "log", f"A later release wrote {later[0]}, which this one cannot read. Upgrade registry."
         )
     return not later
+
+
+def is_affordable(findings: Findings, check: str, effort: int) -> bool:
+    if effort > MAX_EFFORT:
+        findings.unconfirmed(
+            check,
+            f"Checking it would take about {effort:.0e} operations, and the limit is {MAX_EFFORT:.0e}. "
+            "Ask its owner to publish fewer or smaller experiments at a time.",
+        )
+    return effort <= MAX_EFFORT
+
+
+def check_revisions(
+    findings: Findings, dataset: Dataset, history: History, claimed: Times, times: Times
+) -> None:
+    """Only a void value may be replaced without a revision, and a private authority can void any."""
+
+    def hidden(under: Times) -> object:
+        early = early_batches(dataset, history, under, LAST_MOMENT - 1)
+        return hidden_revision(dataset, history.without(early)[0])
+
+    if not hidden_revision(dataset, history) or not (entry := hidden(times)):
+        return
+    if hidden(claimed):
+        raise VerificationError(f"Values are replaced in {entry}, which does not admit to revising them.")
+    findings.unconfirmed(
+        "time", f"Only an authority that you do not trust voids the values that {entry} replaces."
+    )
 
 
 def _check_code(findings: Findings, study: Study, times: Times) -> bool:

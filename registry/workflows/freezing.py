@@ -50,12 +50,14 @@ def _as_frozen(session: Session, experiment: Experiment) -> Report:
 
 def _read_development(session: Session, experiment: Experiment, proposal: Proposal, purpose: str) -> None:
     catalogue, dataset = session.catalogue, proposal.dataset
+    drafts = fitted_drafts(catalogue, catalogue.experiments, session.log.size)
+    same_data = {each.ordinal for each in catalogue.linked(dataset)}  # a draft may have moved between datasets
     counts = [
-        new_trials(
-            proposal.method,
-            [Method.logged(session.log, each) for each in fitted_drafts(catalogue, group, session.log.size)],
+        new_trials(proposal.method, [Method.logged(session.log, each) for each in earlier])
+        for earlier in (
+            [each for each in drafts if each.experiment == experiment.ordinal],
+            [each for each in drafts if each.datasets[0] in same_data],
         )
-        for group in ([experiment], catalogue.experiments_on(catalogue.linked(dataset)))
     ]
     span = Span(dataset.first, proposal.last if proposal.cut is None else proposal.cut)
     request_read(session, dataset, span, purpose, experiment, trials=(counts[0], counts[1]))

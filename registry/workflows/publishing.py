@@ -13,6 +13,7 @@ from registry.page.drawing import draw_site, file_names
 from registry.protocol.bodies import check_body
 from registry.protocol.catalogue import Catalogue, Experiment
 from registry.protocol.disclosure import Withheld, opened_blobs, opened_entries
+from registry.protocol.effort import MAX_EFFORT, effort_of_replay
 from registry.protocol.publication import calls_would_leak, owners_word, publication
 from registry.protocol.reads import Holdout, Span
 from registry.protocol.report import report
@@ -112,6 +113,25 @@ def _openings(session: Session, claim: Claim) -> bytes:
     return encode_openings([*map(body, entries), *blobs])
 
 
+def _warn(session: Session, studies: Sequence[Study]) -> None:
+    if sum(map(effort_of_replay, studies)) > MAX_EFFORT:
+        session.observer.warn(
+            "Replaying this record is more work than `verify` takes on, so it will stay unconfirmed. "
+            "Publish fewer experiments at a time."
+        )
+    for study in studies:
+        earlier = study.entry.supersedes
+        if (
+            earlier is not None
+            and not study.withheld.rule
+            and not study.catalogue.experiments[earlier].is_open
+        ):
+            session.observer.warn(
+                f"The methodology of {study.terms.name} names {study.method.methodology.supersedes}, which it "
+                "supersedes, so the record shows that name and nothing else of it."
+            )
+
+
 def build_site(session: Session, claim: Claim) -> tuple[dict[str, bytes], dict[str, Any]]:
     """The files of a record of the log as last signed, and its results."""
     openings = _openings(session, claim)
@@ -119,6 +139,7 @@ def build_site(session: Session, claim: Claim) -> tuple[dict[str, bytes], dict[s
     studies = [
         Study(disclosed, disclosed.experiments[ordinal], claim.withheld) for ordinal in claim.experiments
     ]
+    _warn(session, studies)
     stated = {}
     for study in studies:
         if not study.scorable:
@@ -144,9 +165,14 @@ def publish(
 ) -> dict[str, Any]:
     with session.writing(reason) as catalogue:
         chosen = _choose(catalogue, names)
-        _withheld([study_of(session, each) for each in chosen], withhold)
+        studies = [study_of(session, each) for each in chosen]
+        _withheld(studies, withhold)
         _check_folder(session, folder, chosen)
         _refuse_sealed(session, chosen)
+        for entry, role in opened_blobs(
+            opened_entries(catalogue, [each.ordinal for each in chosen]), studies
+        ):
+            session.log.blob(entry, role)  # damage must be found before the read is signed
         _log_reads(session, chosen, -1)
     read_at = session.log.size - 1
     stamped = stamp(session)
@@ -156,9 +182,9 @@ def publish(
             read_at = session.log.size - 1
             session.flush()
         withheld = _withheld([study_of(session, each) for each in chosen], withhold)
-        claim = Claim(
-            int(session.clock()), tuple(each.ordinal for each in chosen), withheld, session.settings.trust
-        )
+        # By a clock that has stepped back, the latest values would be published as void.
+        now = max([int(session.clock()), *(each.time for each in session.times.attestations[-1:])])
+        claim = Claim(now, tuple(each.ordinal for each in chosen), withheld, session.settings.trust)
         files, results = build_site(session, claim)
         write_site(folder, files, previous_record(folder))
     summary = {key: results[key] for key in ("key", "size", "published", "experiments_frozen", "withheld")}
