@@ -13,7 +13,7 @@ _FILES = (
 _LIMITS = (
     Point(
         "The owner supplied the data.",
-        "False prices, or days left out, show only against a copy of your own (--against).",
+        "False prices, or days left out, show only against a copy of your own.",
     ),
     Point(
         "The owner could have seen the holdout.",
@@ -30,12 +30,12 @@ _LIMITS = (
     ),
     Point(
         "A later record may exist.",
-        "Entries cut from the end show only against an earlier copy (--since), so keep this one.",
+        "Entries cut from the end show only against an earlier copy, so keep this one.",
     ),
 )
 _TWO_LOGS = Point(
     "The owner could have kept two logs.",
-    "An authority would stamp opposite calls alike. Only a witness that you trust rules that out (--witness).",
+    "An authority would stamp opposite calls alike. Only a witness that you trust rules that out.",
 )
 _TONES = {"passed": "good", "unconfirmed": "caution", "failed": "bad"}
 _OUTCOMES = {

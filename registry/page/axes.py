@@ -59,20 +59,21 @@ class Axis(NamedTuple):
         return [Tick(self.down(value), text) for value, text in self.marks]
 
 
-def _short(value: float, digits: int = 6) -> str:
+def _short(value: float) -> str:
     if value and not 1e-4 <= abs(value) < 1e6:
-        return f"{value:.3g}".replace("e+0", "e").replace("e+", "e").replace("e-0", "e-")
-    return f"{value:,.0f}" if abs(value) >= 1000 and value == int(value) else number(value, digits)
+        digits, _, power = f"{value:.5e}".partition("e")
+        return f"{float(digits):g}e{int(power)}"
+    return f"{value:,.0f}" if abs(value) >= 1000 and value == int(value) else number(value, 6)
 
 
 def linear(values: Iterable[float | None], *, percent: bool = False, whole: bool = False) -> Axis:
     """From one round number to another, with every value between them."""
     known = [min(max(value, -_HUGE), _HUGE) for value in values if value is not None] or [0]
     low, high = min(known), max(known)
-    if high - low <= max(1e-4 * abs(high), _TINY):
-        margin = 1 if whole else abs(high) / 10 if abs(high) > 1e-200 else 1
+    if high - low <= max(1e-4 * abs(high), 0.5 if whole else _TINY):
+        margin = max(abs(high) / 10, whole) if abs(high) > 1e-200 else 1
         low, high = low - margin, high + margin
-    rough = (high - low) / 4
+    rough = (high - low) / 6
     step = next(size for lead in (1, 2, 5, 10) if (size := float(f"{lead}e{_exponent(rough)}")) >= rough)
     step = max(step, 1) if whole else step
     places = [step * n for n in range(math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9) + 1)]
@@ -81,16 +82,15 @@ def linear(values: Iterable[float | None], *, percent: bool = False, whole: bool
 
 
 def logarithmic(values: Iterable[float | None]) -> Axis:
-    """From one power of ten to another. What has sunk to zero is drawn on the floor."""
+    """From the least value to the greatest, which must differ. What has sunk to zero is drawn on the floor."""
     known = [min(max(value, _TINY), _HUGE) for value in values if value is not None]
-    low, high = _exponent(min(known)), _exponent(max(known)) + 1
-    step = -(-(high - low) // 5)
-    leads = (1, 2, 5) if high - low <= 3 else (1,)
-    powers = range(low // step * step, high + step, step)
-    places = [min(max(float(f"{lead}e{power}"), _TINY), _HUGE) for power in powers for lead in leads]
-    first = max((place for place in places if place <= min(known)), default=places[0])
-    last = min((place for place in places if place >= max(known) and place > first), default=places[-1])
-    return Axis(first, last, [(place, _short(place)) for place in places if first <= place <= last], _log)
+    low, high = min(known), max(known)
+    first, last = _exponent(low), _exponent(high)
+    step = (last - first) // 6 + 1
+    leads = (1, 2, 5) if high <= 300 * low else (1,)
+    powers = (power for power in range(first, last + 1) if power % step == 0)
+    places = [float(f"{lead}e{power}") for power in powers for lead in leads]
+    return Axis(low, high, [(place, _short(place)) for place in places if low <= place <= high], _log)
 
 
 def start_of(period: str) -> int:

@@ -91,6 +91,7 @@ class Figure(NamedTuple):
     charts: Sequence[Chart]
     caption: str
     legend: Sequence[tuple[str, str]] = ()  # a shape's style, and what it stands for
+    title: str = ""  # of several charts together
 
 
 class Fold(NamedTuple):

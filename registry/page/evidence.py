@@ -91,7 +91,10 @@ def _calls(report: Json, caption: str, calls: Sequence[Json]) -> Table:
 
 def calls_section(report: Json, elsewhere: str) -> Section:
     """`elsewhere` says where the rest of the calls are."""
-    calls = (dig(report, "detail", "calls") or [])[::-1]
+    calls = dig(report, "detail", "calls") or []
+    if report["kind"] == "ranking":
+        calls = sorted(calls, key=lambda call: call["call"])
+    calls = sorted(calls, key=lambda call: call["origin"], reverse=True)
     blocks: list[Block] = []
     if report["next_call"]:
         blocks.append(Text(_next_call(report["kind"], report["next_call"])))

@@ -22,6 +22,8 @@ def _data(report: Json) -> Iterator[tuple[str, str]]:
     dataset, series = report["dataset"], dig(report, "detail", "series") or 1
     panel = f", {series:,} series" * (series > 1)
     yield "Data", f"{dataset['name']}: {dataset['frequency']}{panel}, {dataset['first']} to {dataset['last']}"
+    if sources := dig(report, "detail", "sources"):
+        yield "From, the owner says", "; ".join(sources)
     yield "Closing time", f"{dataset['close'] or '24:00 UTC'}, on a period's last day"
     if dataset["aggregate"]:
         yield "Aggregation", f"{_AGGREGATES[dataset['aggregate']]} of the values within each period"

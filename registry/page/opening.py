@@ -10,6 +10,7 @@ from registry.page.wording import (
     dig,
     duration,
     headline,
+    how_often,
     is_reused,
     is_submitted,
     listed,
@@ -35,7 +36,8 @@ def freeze_sentence(report: Json) -> str:
         )
     claimed = day(frozen["claimed"])
     own = "" if claimed == day(frozen["attested"]) else f" The owner's clock said {claimed}."
-    return f"The methodology was frozen by {moment(frozen['attested'])}, as attested by {frozen['authority']}.{own}"
+    attested = f"{day(frozen['attested'])} at {frozen['attested'][11:19]} UTC"
+    return f"The methodology was frozen no later than {attested}, as attested by {frozen['authority']}.{own}"
 
 
 def prospective_sentence(report: Json) -> str:
@@ -105,6 +107,9 @@ def _faults(report: Json) -> Iterator[tuple[str, str]]:
     if is_reused(report):
         reads = counted(report["reads"]["holdout"]["before_freeze"], "logged read")
         yield "Reused holdout", f"{reads} touched it before the freeze, so its result is not out-of-sample."
+    if late := report["segments"]["prospective"].get("late"):
+        when = "The rule was fixed in time, but the data behind {} was attested only after the window had closed."
+        yield "Data logged late", when.format(counted(late, "prospective call"))
     if void := report["void"]:
         periods = listed([*void[:5], *["others"] * (len(void) > 5)])
         yield (
@@ -117,8 +122,8 @@ def _faults(report: Json) -> Iterator[tuple[str, str]]:
             "Data was revised later, and the same calls score differently on it. Both are shown.",
         )
     if report["restored"]:
-        times = counted(report["restored"], "time")
-        yield "Restored", f"The log was restored from an older copy ({times}), so entries may have been lost."
+        times = how_often(report["restored"])
+        yield "Restored", f"The log was restored from an older copy {times}, so entries may have been lost."
 
 
 def _disclosure(report: Json, withheld: Json | None) -> Iterator[tuple[str, str]]:

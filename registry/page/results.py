@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
-from registry.page.blocks import Block, Card, Cards, Fold, Section, Table, Text
+from registry.page.axes import end_of, start_of
+from registry.page.blocks import Block, Card, Cards, Fold, Point, Points, Section, Table, Text
 from registry.page.segment_charts import by_year, calendar, running_results
 from registry.page.wording import (
     MAIN_SEGMENTS,
@@ -17,6 +18,7 @@ from registry.page.wording import (
     duration,
     e_value,
     headline,
+    how_often,
     is_reused,
     is_submitted,
     number,
@@ -30,8 +32,12 @@ Row = tuple[str, str, Callable[[Any], str]]  # a heading, a dotted path into a s
 
 _MEANINGS = {
     "in_sample": "The rule was chosen on this data, so it flatters.",
-    "holdout": "Set aside from the fit, but already history at the freeze.",
-    "prospective": "Each call was fixed and attested before its window opened.",
+    "holdout": "The holdout: kept from the fit, but already history at the freeze.",
+    "prospective": "Each call was fixed before its window opened, by an attested time.",
+}
+_UNCREDITED = {
+    "interim": "A window that opened before the freeze earns no prospective credit.",
+    "self_dated": "A call that no trusted authority attested in time earns no prospective credit.",
 }
 _OF_KIND: dict[str, Sequence[Row]] = {
     "direction": (
@@ -85,10 +91,19 @@ def _rows(report: Json) -> Iterator[Row]:
     yield "E-value", "e_value", e_value
 
 
+def _value(segment: Json | None, path: str) -> Any:
+    if path != "n" and not dig(segment, "n"):
+        return None
+    if path.endswith("cagr") and segment and segment.get("first"):  # a few good days are no annual rate
+        days = end_of(segment["last"]) - start_of(segment["first"])
+        return dig(segment, *path.split(".")) if days >= 360 else None
+    return dig(segment, *path.split("."))
+
+
 def _table(report: Json, caption: str, segments: Json, names: Sequence[str]) -> Table:
     columns, rows = [segments[name] for name in names], []
     for heading, path, write in _rows(report):
-        values = [dig(each, *path.split(".")) if path == "n" or dig(each, "n") else None for each in columns]
+        values = [_value(each, path) for each in columns]
         if any(value is not None for value in values):
             rows.append([heading, *(NOTHING if value is None else write(value) for value in values)])
     if any(dig(each, "n_tested") not in (None, dig(each, "n")) for each in columns):
@@ -122,6 +137,8 @@ def _card(report: Json, name: str) -> Card:
     meaning, deadline = _MEANINGS[name], report["terms"]["deadline"]
     if name == "holdout" and is_reused(report):
         meaning = "It had been read before the freeze."
+    if name == "prospective" and report["credit"] == "inputs":
+        meaning = "The rule was fixed and attested before each window opened."
     if name == "prospective" and deadline:
         meaning = f"Each call was attested by its deadline, {duration(deadline)} after its window opened."
     lines = [counted(segment["n"], "prospective observation" if name == "prospective" else "call")]
@@ -145,14 +162,23 @@ def _reads(report: Json) -> str:
             f"granted, {reads['refused']:,} refused) and {counted(reads['views'], 'view')} of its results."
         )
     if report["frozen"]:
-        sentences.append(
-            f"Later results were viewed {counted(report['reads']['prospective']['views'], 'time')}."
-        )
+        sentences.append(f"Later results were viewed {how_often(report['reads']['prospective']['views'])}.")
     return " ".join([*sentences, "Counts of reads are a lower bound, since the owner has the source file."])
 
 
 def _occupied(segments: Json, names: Sequence[str]) -> list[str]:
     return [name for name in names if any(dig(segments, name, key) for key in ("n", "missed", "unresolved"))]
+
+
+def _uncredited(report: Json, name: str) -> Point:
+    segment = report["segments"][name]
+    parts = [counted(segment["n"], "call")]
+    if segment.get("headline") is not None:
+        own, rival = (headline(report, segment[key]) for key in ("headline", "baseline_headline"))
+        parts.append(f"{report['headline']['label']} {own} against the baseline's {rival}")
+    if segment.get("missed"):
+        parts.append(f"{counted(segment['missed'], 'window')} with no call")
+    return Point(f"{SEGMENT_NAMES[name]}:", f"{', '.join(parts)}. {_UNCREDITED[name]}")
 
 
 def results_section(report: Json) -> Section:
@@ -173,13 +199,10 @@ def results_section(report: Json) -> Section:
             "rule. Prospective calls get an e-value instead, which stays valid however often it is looked at."
         )
         blocks.append(Text(note, "aside"))
-    if others := _occupied(segments, ("interim", "self_dated")):
-        reasons = {
-            "interim": "A window that opened before the freeze is historical, even if its data came later.",
-            "self_dated": "A call that no trusted authority attested in time rests on the owner's clock.",
-        }
-        blocks.append(_table(report, "Later calls that earn no prospective credit", segments, others))
-        blocks.append(Text(" ".join(reasons[name] for name in others), "aside"))
+    if others := _occupied(segments, list(_UNCREDITED)):
+        blocks.append(Points([_uncredited(report, name) for name in others], "limits"))
+        table = _table(report, "Later calls that earn no prospective credit", segments, others)
+        blocks.append(Fold("The figures for later calls without credit", table))
     if restated := report["restated"]:
         names = _occupied(restated, list(SEGMENT_NAMES))
         blocks.append(_table(report, "Restated: the same calls, scored on the latest data", restated, names))

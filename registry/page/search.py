@@ -106,8 +106,13 @@ def _validation(report: Json, validation: Json) -> Iterator[Block]:
         f"chosen for itself scored {score(validation['nested_score'])}, which is the fairer estimate."
     )
     rows = [
-        [" to ".join(fold["test"]), whole(fold["n_train"]), whole(fold["n_test"])]
-        + [setting(fold["chosen"]), score(fold["score"])]
+        [
+            " to ".join(fold["test"]),
+            whole(fold["n_train"]),
+            whole(fold["n_test"]),
+            setting(fold["chosen"]),
+            score(fold["score"]),
+        ]
         for fold in folds[:MOST_ROWS]
     ]
     head = ["Tested on", "Training calls", "Test calls", "Would have chosen", capital(measure)]

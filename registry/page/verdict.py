@@ -51,8 +51,9 @@ def _chart(path: Json, segment: Json) -> Figure:
     shapes.append(plot.line("prospective", points))
     if len(points) <= FEW_POINTS:
         shapes.append(plot.dots("prospective", points[1:]))
-    # Two bars may lie close together, so their labels go to opposite ends.
-    sides = zip(sorted(bars), (("1", "start"), ("99", "end")), strict=False)
+    # Two bars may lie close together, so their labels go to opposite ends. A line that soars clears the right.
+    ends = [("1", "start"), ("99", "end")][:: -1 if y.share(max(bars)) < 0.5 else 1]
+    sides = zip(sorted(bars), ends, strict=False)
     labels = [
         Label(x, f"{float(y.down(bar)) - 2.5:.1f}", f"{bars[bar]}: {whole(bar)}", anchor)
         for bar, (x, anchor) in sides

@@ -55,6 +55,10 @@ def moment(time: str) -> str:
     return f"{day(time)} at {time[11:16]} UTC"
 
 
+def how_often(times: int) -> str:
+    return {1: "once", 2: "twice"}.get(times, f"{times:,} times")
+
+
 def duration(seconds: int) -> str:
     units = ((86_400, "day"), (3_600, "hour"), (60, "minute"), (1, "second"))
     return next(counted(seconds // size, unit) for size, unit in units if seconds % size == 0)
@@ -75,8 +79,10 @@ def percent(value: float | None, decimals: int = 1) -> str:
 
 
 def chance(p: float | None) -> str:
-    """A probability is never rounded to 0, which would claim certainty."""
-    return NOTHING if p is None else "<0.001" if p < 0.001 else f"{p:.3f}"
+    """A probability is never rounded to 0 or 1, which would claim certainty."""
+    if p is None:
+        return NOTHING
+    return "<0.001" if p < 0.001 else ">0.999" if p > 0.999 else f"{p:.3f}"
 
 
 def e_value(value: float | None) -> str:
@@ -87,7 +93,9 @@ def e_value(value: float | None) -> str:
 
 
 def headline(report: Json, value: float | None) -> str:
-    return NOTHING if value is None else figure(report, value)
+    if value is None:
+        return NOTHING
+    return f"{value:z,.2f}" if report["kind"] == "position" else figure(report, value)
 
 
 def setting(parameters: Json | None) -> str:

@@ -20,6 +20,7 @@ from registry.scoring.path import parameter_path
 POINTS = 400
 RECENT_CALLS = 120
 PATH_STEPS = 24
+SOURCES = 5
 
 
 def _sample(count: int) -> Ints:
@@ -106,6 +107,12 @@ def _method(study: Study) -> dict[str, Any] | None:
     }
 
 
+def _sources(study: Study) -> list[str]:
+    """Where the owner said that the latest data came from. Every record opens these entries."""
+    said = (study.log.body(entry)["source"] for entry in reversed(study.dataset.entries["append"]))
+    return list(dict.fromkeys(filter(None, said)))[:SOURCES]
+
+
 def detail(study: Study, found: Replay | None) -> dict[str, Any]:
     """Without a replay there is nothing to draw: a curve would give withheld values away."""
     grid = None
@@ -118,6 +125,7 @@ def detail(study: Study, found: Replay | None) -> dict[str, Any]:
         "e_values": _e_values(found) if found and "prospective" in found.shown else None,
         "scales": study.body["scales"] if found else None,
         "series": len(found.played.history.series) if found else None,
+        "sources": _sources(study),
         "grid": grid,
         "path": _default_path(found) if found else None,
         "calls": _recent_calls(found) if found else [],
