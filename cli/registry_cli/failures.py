@@ -1,7 +1,6 @@
 """Every way in which a command can fail, as a message, a next step and an exit status."""
 
 import os
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -49,6 +48,9 @@ def _explain(error: BaseException) -> tuple[int, dict[str, Any]]:
             return BAD_INPUT, _failure(error.format_message(), f"See `{path} --help`.")
         case KeyboardInterrupt():
             return INTERRUPTED, _failure("Interrupted.", "`registry log --last 5` shows what was written.")
+        case OutputError(__cause__=OSError(strerror=cause)):
+            step = "What the command logged stands: see `registry log`."
+            return BAD_INPUT, _failure(f"The output cannot be written: {cause}.", step)
         case MemoryError():
             return BAD_INPUT, _failure("There is not enough memory.", "Use less data, or a larger machine.")
         case OSError():
@@ -58,48 +60,30 @@ def _explain(error: BaseException) -> tuple[int, dict[str, Any]]:
     return DEFECT, _defect(error)
 
 
-def _discard_output() -> None:
-    """Python would try the failed write again as it exits, and complain."""
-    for stream in filter(None, (sys.stdout, sys.stderr)):
-        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-
-
 def _tell(run: Invocation, failure: dict[str, Any]) -> None:
-    try:
+    with suppress(OutputError):
         if run.json:
             run.print_json(failure)
         elif "checks" in failure:
             run.show(failure, views.findings)
+    with suppress(OutputError):
         screen = run.aside()
         views.failure(screen, failure)
         screen.flush()
-    except OutputError:
-        _discard_output()
-
-
-def _lost_output(run: Invocation, error: BaseException | None) -> int:
-    if not isinstance(error, BrokenPipeError):
-        message = f"The output cannot be written: {getattr(error, 'strerror', error)}."
-        with suppress(OutputError):
-            screen = run.aside()
-            views.failure(screen, _failure(message, "What the command logged stands: see `registry log`."))
-            screen.flush()
-    _discard_output()
-    return PIPE_CLOSED if isinstance(error, BrokenPipeError) else BAD_INPUT
 
 
 @contextmanager
 def reported(run: Invocation) -> Iterator[None]:
-    """Nothing but click's `Exit` leaves this block."""
+    """Nothing leaves this block but click's `Exit`, and its request to show the help."""
     try:
         yield
     except Exit:
         raise
-    except OutputError as error:
-        raise Exit(_lost_output(run, error.__cause__)) from None
     except (Exception, KeyboardInterrupt) as error:
         if isinstance(error, NoArgsIsHelpError) and not run.json:
             raise
+        if isinstance(error, OutputError) and isinstance(error.__cause__, BrokenPipeError):
+            raise Exit(PIPE_CLOSED) from None
         status, failure = _explain(error)
         _tell(run, failure)
         raise Exit(status) from None

@@ -2,11 +2,12 @@
 
 import sys
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
 import registry
 from registry_cli.progress import Progress
-from registry_cli.screen import Screen, is_terminal, write
+from registry_cli.screen import OutputError, Screen, is_terminal, write
 from registry_cli.views.previews import PREVIEWS
 
 Document = Mapping[str, Any]
@@ -31,7 +32,8 @@ class Invocation(registry.Observer):
     def warn(self, message: str) -> None:
         screen = self.aside()
         screen.item(("Warning:", "caution"), message)
-        screen.flush()
+        with suppress(OutputError):  # a lost warning must not stop a command between its write and its stamp
+            screen.flush()
 
     def progress(self, task: str, done: int, total: int) -> None:
         self.bar.update(task, done, total)
@@ -43,9 +45,10 @@ class Invocation(registry.Observer):
         question = PREVIEWS[action](screen, preview)
         screen.flush()
         write(sys.stderr, f"\n{question} [y/N] ")
-        answer = sys.stdin.buffer.readline()
-        write(sys.stderr, "\n")
-        return answer.strip().lower() in (b"y", b"yes")
+        try:
+            return sys.stdin.buffer.readline().strip().lower() in (b"y", b"yes")
+        finally:
+            write(sys.stderr, "\n")
 
     def print_json(self, document: Document) -> None:
         import json

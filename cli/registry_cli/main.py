@@ -4,7 +4,7 @@ import click
 
 import registry
 from registry_cli.commands import data, experiments, keys, records, results, upkeep, witness
-from registry_cli.parsing import Program
+from registry_cli.parsing import Program, printing
 
 
 @click.group(
@@ -26,8 +26,10 @@ from registry_cli.parsing import Program
         "Prove": [records.publish, records.verify, upkeep.stamp, witness.witness],
         "Keep safe": [keys.key, upkeep.backup],
     },
+    params=[
+        printing("--version", text=lambda _: f"registry {registry.__version__}", help="Show the version.")
+    ],
     examples=["demo", "append --help"],
 )
-@click.version_option(registry.__version__, message="registry %(version)s", help="Show the version.")
 def main() -> None:
     """Preregister a rule, append observations, and publish a track record that a stranger can recompute."""

@@ -1,8 +1,9 @@
 """What every command has in common: `--json`, `--db`, examples in its help, and one way to fail."""
 
+import os
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import click
@@ -29,10 +30,17 @@ def _database_option() -> click.Option:
     return _shared("--db", "database", metavar="PATH", type=click.Path(readable=False), help=text)
 
 
-def _show_help(context: click.Context, option: click.Parameter, wanted: bool) -> None:
-    if wanted and not context.resilient_parsing:
-        write(sys.stdout, context.get_help() + "\n")
-        context.exit()
+def printing(*declarations: str, text: Callable[[click.Context], str], help: str) -> click.Option:
+    """An option that prints a text and exits."""
+
+    def show(context: click.Context, option: click.Parameter, wanted: bool) -> None:
+        if wanted and not context.resilient_parsing:
+            write(sys.stdout, text(context) + "\n")
+            context.exit()
+
+    return click.Option(
+        declarations, is_flag=True, is_eager=True, expose_value=False, callback=show, help=help
+    )
 
 
 class Command(click.Command):
@@ -55,10 +63,7 @@ class Command(click.Command):
             self.params.append(_shared("--json", is_flag=True, help="Print one JSON document."))
         if database:
             self.params.append(_database_option())
-        eager: dict[str, Any] = {"is_flag": True, "is_eager": True, "expose_value": False}
-        self.params.append(
-            click.Option(["--help", "-h"], callback=_show_help, help="Show this help.", **eager)
-        )
+        self.params.append(printing("--help", "-h", text=click.Context.get_help, help="Show this help."))
 
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Examples" if len(self.examples) > 1 else "Example"):
@@ -104,9 +109,12 @@ class Program(Group):
             return super().make_context("registry", args, parent, **extra, obj=run, max_content_width=WIDTH)
 
     def invoke(self, ctx: click.Context) -> Any:
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle threads would spin while numpy starts
         with reported(ctx.obj), warnings.catch_warnings():
-            # cryptography remarks on old certificates and old Pythons, which a user can do nothing about.
-            warnings.filterwarnings("ignore", module=r"cryptography\b|rfc3161_client\b")
+            from cryptography.utils import CryptographyDeprecationWarning
+
+            # These remark on an authority's certificates, which a user can do nothing about.
+            warnings.simplefilter("ignore", CryptographyDeprecationWarning)
             return super().invoke(ctx)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

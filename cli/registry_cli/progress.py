@@ -14,10 +14,11 @@ DELAY = 0.5  # seconds of work before a bar appears, so that a quick command nev
 
 class Progress:
     def __init__(self) -> None:
-        self._started = time.monotonic()
+        self._started: float | None = None
         self._bar: rich.progress.Progress | None = None
 
     def update(self, task: str, done: int, total: int) -> None:
+        self._started = self._started or time.monotonic()
         if self._bar is None:
             if done >= total or time.monotonic() - self._started < DELAY or not is_terminal(sys.stderr):
                 return

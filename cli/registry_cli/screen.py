@@ -6,7 +6,8 @@ Lines fit 80 columns. A single word is never broken, so that keys and paths can 
 import os
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, Literal, TextIO
 
 import click
@@ -23,7 +24,7 @@ _STYLES: dict[Tone, dict[str, Any]] = {
     "bad": {"fg": "red"},
     "caution": {"fg": "yellow"},
 }
-_COMMAND_OR_WORD = re.compile(r"\S*`[^`]{1,60}`\S*|\S+")
+_COMMAND_OR_WORD = re.compile(r"[^\s`]*`[^`]{1,45}`[^\s`]*|\S+")
 
 
 class OutputError(Exception):
@@ -68,15 +69,23 @@ def is_terminal(stream: TextIO | None) -> bool:
     return stream is not None and stream.isatty()
 
 
+@contextmanager
+def writing(stream: TextIO) -> Iterator[None]:
+    """Flushes the stream, and raises OutputError if it cannot be written."""
+    try:
+        yield
+        stream.flush()
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())  # or Python would try again as it exits
+        raise OutputError from error
+
+
 def write(stream: TextIO | None, text: str) -> None:
     """A character that the stream cannot encode becomes a question mark."""
     if stream is None:  # it was closed before the program started
         return
-    try:
+    with writing(stream):
         stream.write(text.encode(stream.encoding, "replace").decode(stream.encoding))
-        stream.flush()
-    except OSError as error:
-        raise OutputError from error
 
 
 def _parts(cell: Cell) -> tuple[str, Tone]:
@@ -118,7 +127,7 @@ class Screen:
     def item(self, label: Cell, text: Cell, indent: int | None = None) -> None:
         """A label, and text that hangs beside it from the column `indent`."""
         (label, label_tone), (text, tone) = _parts(label), _parts(text)
-        indent = width_of(label) + 1 if indent is None else indent
+        indent = min(indent or width_of(label) + 1, WIDTH // 2)
         lines = [self._paint(line, tone) for line in wrap(text, WIDTH - indent)]
         painted = self._paint(label, label_tone)
         if width_of(label) < indent:

@@ -18,7 +18,7 @@ class Subject:
 
 
 class _Kind(NamedTuple):
-    """`{x}` stands for the column, `{n}` for the parameter and `{share}` for one series' part of the capital."""
+    """`{x}` stands for the column, `{n}` for the parameter and `{weight}` for one series' part of the capital."""
 
     hypothesis: str
     meaning: str
@@ -37,9 +37,9 @@ KINDS = {
     ),
     "position": _Kind(
         "Holding only after {x} has risen beats holding all the time.",
-        "A call is the fraction of capital held in a series: true is 1, and below 0 is short. The rest is cash.",
-        "(change({x}, {n}) > 0){share}",
-        "({x} > mean({x}, {n})){share}",
+        "A call is the fraction of capital held in a series; below 0 is short, and the rest is cash.",
+        "{weight} if change({x}, {n}) > 0 else 0",
+        "{weight} if {x} > mean({x}, {n}) else 0",
         "holding all the time",
     ),
     "forecast": _Kind(
@@ -146,7 +146,11 @@ def methodology_text(name: str, kind: str, subject: Subject) -> str:
     parameter = "lookback"
     while parameter in subject.columns:
         parameter += "_n"
-    words = {"x": subject.column, "n": parameter, "share": f" / {subject.series}" * (subject.series > 1)}
+    words = {
+        "x": subject.column,
+        "n": parameter,
+        "weight": "1" + f" / {subject.series}" * (subject.series > 1),
+    }
     hypothesis, meaning, rule, another, baseline = (each.format(**words) for each in KINDS[kind])
     calls = (
         f"{meaning} It is scored against {baseline}, unless `baseline` gives another rule. A rule cannot look "

@@ -10,7 +10,7 @@ import registry
 from registry_cli import options, views
 from registry_cli.invocation import Invocation
 from registry_cli.parsing import Command
-from registry_cli.screen import OutputError
+from registry_cli.screen import writing
 
 
 @click.command(
@@ -70,11 +70,8 @@ def export(run: Invocation, /, dataset: str, sqlite: str | None, **rest: Any) ->
         sys.stdout.reconfigure(
             encoding="utf-8", newline=""
         )  # names must survive, whatever the terminal shows
-        try:
+        with writing(sys.stdout):
             registry.write_csv(frame, sys.stdout)
-            sys.stdout.flush()
-        except OSError as error:
-            raise OutputError from error
     screen = run.aside()
     views.exported(screen, dataset, len(frame), sqlite)
     screen.flush()

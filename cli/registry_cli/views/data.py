@@ -23,7 +23,7 @@ def understood(found: Document) -> Facts:
     return [
         ("Columns", words.listed(columns, most=40)),
         ("Series", words.listed(found["series_names"], found["series"]) if found["series_names"] else None),
-        ("Frequency", words.calendar(found) + ", for good" * found["created"]),
+        ("Frequency", words.calendar(found) + " (fixed from now on)" * found["created"]),
         ("Periods", found["first"] and words.span(found["first"], found["last"])),
         ("Values", (_values(found), "caution" if found["revised"] or found["rescaled"] else "plain")),
         ("Unfinished", unfinished and f"{unfinished}, left out"),

@@ -35,7 +35,7 @@ def called(screen: Screen, found: Document) -> None:
             ("Timestamp", words.stamp(found["stamp"])),
         ]
     )
-    screen.next(f"append the outcome once {found['last']} has closed. See what is due", "status")
+    screen.next(f"see what is due, and append {found['last']} once it has closed", "status")
 
 
 def noted(screen: Screen, found: Document) -> None:

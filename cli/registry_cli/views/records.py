@@ -25,7 +25,7 @@ def published(screen: Screen, found: Document) -> None:
         ]
     )
     screen.next(
-        "put the folder on any static host. Anyone can check it with",
+        "put the folder on any static host, where anyone can check it",
         f"verify {quoted(found['out'])} --key {quoted(found['key'])}",
         local=False,
     )
@@ -35,7 +35,8 @@ def findings(screen: Screen, found: Document) -> None:
     screen.heading("Verification")
     for check in found["checks"]:
         name, status = words.capital(check["name"].replace("_", " ")), check["status"]
-        screen.item((f"{name:14}{status}", _TONES[status]), " ".join(check["notes"]), 27)
+        for at, note in enumerate(check["notes"]):
+            screen.item((f"{name:14}{status}" * (at == 0), _TONES[status]), note, 27)
     if found["key"]:
         screen.say("The key:", "faint")
         screen.verbatim(found["key"], indent=2)
@@ -61,7 +62,7 @@ def verified(
     again = f"verify {quoted(target or '.')}"
     if not found["ok"]:
         screen.next(
-            "the notes above say what is missing. For the options that supply it",
+            "see the options that supply what the notes say is missing",
             "verify --help",
             local=False,
         )

@@ -62,10 +62,12 @@ def _verdict(found: Document) -> Cell | None:
         return None
     scaled = found["kind"] == "position" and found["terms"]["calls_from"] != "submitted"
     family = counted(found["experiments_frozen"], "frozen experiment")
+    e_value = f"{number(segment.get('e_value'))} (highest {number(segment.get('e_highest'))})"
+    e_value = "withheld" if segment.get("e_value") is None else e_value
     text = (
         f"{segment['verdict']}, on whether prospective calls {_TESTS[found['kind']]} the baseline"
-        f"{' scaled to the same in-sample volatility' * scaled}. The e-value is {number(segment.get('e_value'))} "
-        f"(highest {number(segment.get('e_highest'))}). The bar is {number(segment.get('bar'))}, "
+        f"{' scaled to the same in-sample volatility' * scaled}. "
+        f"The e-value is {e_value}. The bar is {number(segment.get('bar'))}, "
         f"and {number(segment.get('family_bar'))} allowing for the log's {family}."
     )
     return text, _VERDICTS.get(str(segment["verdict"]), "plain")
@@ -125,10 +127,10 @@ def _next_step(screen: Screen, found: Document, file: str | None) -> None:
         screen.next("see what is due", "status")
     elif found["holdout_status"] == "sealed":
         screen.next("open the holdout, which can be done once", f"evaluate {name}")
-    elif found["overdue"]:
-        screen.next("append the periods that have closed", f"append {found['dataset']['name']} FILE")
     elif submitted and found["state"] == "frozen" and not found["next_call"]:
         screen.next("call the next window before it opens", f"call {name} VALUE")
+    elif found["overdue"]:
+        screen.next("append the periods that have closed", f"append {found['dataset']['name']} FILE")
     else:
         screen.next("write the record", "publish --out site")
 
@@ -142,5 +144,5 @@ def report(screen: Screen, found: Document, *, full: bool, file: str | None = No
     if "receipt" in found:
         screen.heading("Receipt")
         screen.say("Announce this where others can see the date. It does not give the rule away.")
-        screen.verbatim(found["receipt"]["text"], indent=2)
+        screen.say(found["receipt"]["text"], indent=2)
     _next_step(screen, found, file)

@@ -53,7 +53,7 @@ def status(screen: Screen, found: Document) -> None:
         if len(found["to_do"]) > 1:
             screen.verbatim(screen.command(step["command"].removeprefix("registry ")), "faint", 9)
     if not found["to_do"]:
-        screen.next("nothing is due. You could start an experiment", "new NAME --kind direction")
+        screen.next("nothing is due, so you could start an experiment", "new NAME --kind direction")
         return
     first = found["to_do"][0]
     purpose = (

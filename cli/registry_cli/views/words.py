@@ -80,7 +80,7 @@ def calendar(dataset: Document) -> str:
 
 def call(kind: str, made: Document, most: int = LISTED) -> str:
     def word(value: float) -> str:
-        return ("up" if value > 0 else "down") if kind == "direction" else exact(value)
+        return ("up" if value > 0 else "down") if kind == "direction" else exact(float(f"{value:.7g}"))
 
     value, window = made["value"], span(made["first"], made["last"])
     if not isinstance(value, Mapping):
