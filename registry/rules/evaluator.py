@@ -49,7 +49,9 @@ class Scope:
 class Evaluator:
     """Reads rows `start` to `stop` - 1 of a panel. Those outside the panel have no values."""
 
-    def __init__(self, panel: Panel, grid: Grid, start: int, stop: int) -> None:
+    def __init__(self, panel: Panel, grid: Grid, start: int, stop: int, *, refitted: bool = False) -> None:
+        """With `refitted`, a box may be asked for many times, on other rows each time."""
+        self._refitted = refitted
         self._panel, self._grid, self._start, self._length = panel, grid, start, stop - start
         self._axes = (1,) * len(grid.axes)
         self._cache: OrderedDict[object, tuple[Value | Bools, int]] = OrderedDict()
@@ -80,9 +82,10 @@ class Evaluator:
         return [self.numbers(arg, scope) for arg in args]
 
     def _shared(self, form: str, node: Node, scope: Scope, compute: Callable[[], _Cached]) -> _Cached:
-        """Keeps what another box may need, dropping what has gone unused the longest."""
+        """Keeps what another box or another fit may need, dropping what has gone unused the longest."""
         axes = self._grid.axes
-        if node.fitted or (axes and node.parameters >= axes.keys()):
+        again = self._refitted and scope.rows is None
+        if node.fitted or (axes and node.parameters >= axes.keys() and not again):
             return compute()
         runs = [run for name, run in zip(axes, scope.box, strict=True) if name in node.parameters]
         key = (form, node.key, scope.rows, *runs)

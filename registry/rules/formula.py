@@ -43,7 +43,7 @@ class Formula:
         self._grid, self._delay, self._axes = grid, delay, (1,) * len(grid.axes)
         self._fitted_nodes, self._unfitted = node.find(*FITTED), unfitted(node)
         start = first_row(node, grid, grid.whole, first - delay)
-        self._evaluator = Evaluator(panel, grid, start, last - delay + 1)
+        self._evaluator = Evaluator(panel, grid, start, last - delay + 1, refitted=node.fitted)
         # An order of `ar` changes the number of regressors, so a box may hold only one.
         self.apart = frozenset[str]().union(*(found.args[1].parameters for found in node.find("ar")))
         # Unless a fit feeds another fit or a later row, each origin can simply take its own coefficients.

@@ -70,24 +70,31 @@ def name_order(series: Sequence[str]) -> Ints:
 
 def ranks(scores: Floats) -> Floats:
     """Along the last axis: 1 is the highest, equal scores share the best of their places, NaN stays NaN."""
-    order = np.argsort(-scores, axis=-1)  # how it orders equal scores does not matter
-    ordered = np.take_along_axis(scores, order, axis=-1)
-    places = np.ones(scores.shape)
-    lower = subtract(ordered[..., :-1], ordered[..., 1:]) != 0
-    places[..., 1:] += lower * np.arange(1, scores.shape[-1])
-    places = np.where(np.isnan(ordered), np.nan, np.maximum.accumulate(places, axis=-1))
+    count, missing = scores.shape[-1], np.isnan(scores)
+    keys = np.where(missing, np.inf, -scores).reshape(-1, count)  # numpy sorts far slower with NaN
+    order = np.argsort(keys)  # how it orders equal scores does not matter
+    order += count * np.arange(len(keys))[:, None]
+    ordered = scores.take(order)
+    equal = np.abs(ordered[:, :-1] - ordered[:, 1:]) <= slack(ordered[:, 1:])
+    places = np.tile(np.arange(1.0, count + 1), (len(keys), 1))
+    if len(tied := np.flatnonzero(equal.any(axis=1))):
+        places[tied, 1:] = np.maximum.accumulate(np.where(equal[tied], 1, places[0, 1:]), axis=1)
     found = np.empty(scores.shape)
-    np.put_along_axis(found, order, places, axis=-1)
+    found.reshape(-1)[order] = places
+    found[missing] = np.nan
     return found
 
 
 def untie(shared: Floats, series: Sequence[str]) -> Floats:
     """Ranks in which no two series share a place: the name that sorts first takes the better one."""
-    alphabet = np.argsort(name_order(series))
-    order = np.argsort(shared * len(series) + alphabet, axis=-1)
-    places = np.empty(shared.shape)
-    np.put_along_axis(places, order, np.arange(1.0, len(series) + 1), axis=-1)
-    return np.where(np.isnan(shared), np.nan, places)
+    places, ordered = shared.copy(), np.sort(shared)  # which is far quicker than finding the order
+    tied = ((ordered != np.arange(1, len(series) + 1)) & known(ordered)).any(axis=-1)
+    rows, alphabet = shared[tied], np.argsort(name_order(series))
+    order = np.argsort(np.where(np.isnan(rows), np.inf, rows * len(series) + alphabet))
+    untied = np.empty(rows.shape)
+    np.put_along_axis(untied, order, np.arange(1.0, len(series) + 1), axis=-1)
+    places[tied] = np.where(np.isnan(rows), np.nan, untied)
+    return places
 
 
 def _steady(function: np.ufunc) -> Callable[..., Floats]:

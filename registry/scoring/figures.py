@@ -22,3 +22,8 @@ def by_date(values: Floats) -> Floats:
     """Each row's mean over the series that have a value, and NaN where none has."""
     means: Floats = np.nansum(values, axis=-1) / (~np.isnan(values)).sum(axis=-1)
     return means
+
+
+def across(cells: Floats) -> Floats:
+    """Sums over the series. numpy is slow to sum along an axis of length 1."""
+    return cells[..., 0] if cells.shape[-1] == 1 else np.asarray(np.einsum("...s->...", cells))

@@ -12,7 +12,7 @@ from registry.rules.grid import Box
 from registry.rules.methodology import Methodology
 from registry.rules.values import Value, known, numbers
 from registry.scoring.baselines import baselines
-from registry.scoring.figures import figure
+from registry.scoring.figures import across, figure
 from registry.scoring.fit import Fit, display, lesson_of, train
 from registry.scoring.kinds import KINDS
 from registry.scoring.kinds.position import Position
@@ -188,10 +188,16 @@ def _reality_check(study: Study, calls: Calls, common: Bools) -> dict[str, Any] 
     dates: Ints = apart(terms, np.flatnonzero(counted.any(axis=1)))
     counts = counted[dates].sum(axis=1)
 
+    def rival(own: Floats) -> Floats:
+        return np.where(counted, kind.baseline_gains(own, baseline, default), 0)
+
+    fixed = None if kind.follows and default else rival(baseline)
+
     def advantages() -> Iterator[Floats]:
         for _, values in study.chunks(calls):
-            rival = np.where(counted, kind.baseline_gains(numbers(values), baseline, default), 0)
-            yield (kind.counted_gains(values, common, counted) - rival)[:, dates].sum(axis=2) / counts
+            for own in study.pieces(values):
+                gains = kind.counted_gains(own, common, counted) - (rival(own) if fixed is None else fixed)
+                yield across(gains).take(dates, axis=1) / counts
 
     p = bootstrap.reality_check(advantages())
     if p is None:

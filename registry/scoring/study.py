@@ -6,6 +6,7 @@ kept. Callers silence numpy's floating-point warnings.
 
 from collections.abc import Callable, Iterator
 from functools import lru_cache
+from operator import itemgetter
 from typing import TypeVar
 
 import numpy as np
@@ -15,14 +16,14 @@ from registry.errors import InputError
 from registry.rules.formula import Lesson
 from registry.rules.grid import Box
 from registry.rules.trainings import Trainings
-from registry.rules.values import TOLERANCE, Truth, Value, each, known
+from registry.rules.values import TOLERANCE, Truth, Value, each, known, numbers
 from registry.scoring.kinds import KINDS
 from registry.scoring.outcomes import Outcomes, measure
 from registry.scoring.sources import Rule, Source
 
 MAX_WORK = 10**11  # values computed in one search
 _TRUTHS_AT_ONCE = 1 << 19
-_NUMBERS_AT_ONCE = 1 << 16
+_NUMBERS_AT_ONCE = 1 << 17
 _FEW_SETS = 16
 
 Calls = Callable[[Box], Value]
@@ -88,6 +89,13 @@ class Study:
                 yield indexes, values
             elif able.any():
                 yield indexes[able], each(values, lambda x: x[able])
+
+    def pieces(self, values: Value) -> Iterator[Floats]:
+        """A chunk's values as numbers, for as many settings at a time as then fit in the cache."""
+        count, windows, series = known(values).shape
+        step = max(_NUMBERS_AT_ONCE // (windows * series), 1)
+        for first in range(0, count, step):
+            yield numbers(each(values, itemgetter(slice(first, first + step))))
 
     def sweep(self, calls: Calls, read: Callable[[Chunks, Bools], _Read]) -> tuple[_Read, Bools]:
         """What `read` makes of all the settings, given the targets that all of them call; and those.

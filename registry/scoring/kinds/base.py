@@ -57,6 +57,7 @@ class Kind(ABC):
     criterion: ClassVar[str]  # the figure that chooses settings; it is better the same way as the headline
     whole: ClassVar[bool] = False  # one call covers all series
     keeps: ClassVar[bool] = False  # a window with no call keeps the last
+    follows: ClassVar[bool] = False  # the default baseline's gains depend on the rule's calls
     bounded: ClassVar[bool] = False  # two gains never differ by more than 1
 
     def __init__(self, terms: Terms, series: Sequence[str], outcomes: Outcomes) -> None:
@@ -109,8 +110,7 @@ class Kind(ABC):
 
     def counted_gains(self, raw: Value, common: Bools, counted: Bools) -> Floats:
         """Gains with calls on the `common` targets alone, and 0 outside the `counted` ones."""
-        calls = self.final(self.terms, numbers(raw))
-        return np.where(counted, self.gains(np.where(common, calls, np.nan) if self.keeps else calls), 0)
+        return np.where(counted, self.gains(self.final(self.terms, numbers(raw))), 0)
 
     def totaller(self, common: Bools, counted: Bools) -> Totaller:
         """Sums `counted_gains` for many settings. A kind may know a faster way to the same sums."""

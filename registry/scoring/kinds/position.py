@@ -12,8 +12,8 @@ import numpy as np
 
 from registry.data.panel import Bools, Floats, Ints
 from registry.rules.terms import Terms
-from registry.rules.values import TOLERANCE, Truth, Value, known
-from registry.scoring.figures import figure
+from registry.rules.values import TOLERANCE, Truth, Value, known, numbers
+from registry.scoring.figures import across, figure
 from registry.scoring.kinds.base import Headline, Kind, Sheet, Totaller
 from registry.scoring.statistics import sharpe
 from registry.scoring.statistics.means import newey_west
@@ -49,37 +49,41 @@ class Position(Kind):
         return (self.terms.periods_per_year or 1) / self.terms.horizon
 
     @cached_property
-    def _returns(self) -> tuple[Floats, Floats]:
-        """Each series' return in excess of cash, and cash's. What has no outcome stands still."""
+    def _returns(self) -> tuple[Floats, Floats, Floats]:
+        """Each series' return in excess of cash, its growth, and cash's. What has no outcome stands still."""
         cash = np.where(self.outcomes.resolved, self.outcomes.cash, 0)
-        return np.nan_to_num(self.outcomes.value) - cash[:, None], cash
+        excess = np.nan_to_num(self.outcomes.value) - cash[:, None]
+        return excess, excess + (1 + cash)[:, None], 1 + cash
 
     def _after(self, weights: Floats, rows: slice) -> tuple[Floats, Floats]:
         """The excess return of these weights, and what they drift to. After ruin nothing is held."""
-        returns, cash = (part[rows] for part in self._returns)
-        excess = np.einsum("...ws,ws->...w", weights, returns)
-        wealth = excess + (1 + cash)
+        returns, growth, cash = (part[rows] for part in self._returns)
+        drifted = weights * growth
+        excess = across(weights * returns)
+        wealth = excess + cash
         wealth[wealth <= 0] = np.inf
-        drifted = weights * (returns + (1 + cash)[:, None])
         drifted /= wealth[..., None]
         return excess, drifted
+
+    def _trade(self, weights: Floats, kept: Bools) -> tuple[Floats, Floats]:
+        """The excess return and the turnover. The weights of the `kept` windows are filled in."""
+        for row in np.flatnonzero(kept.any(axis=tuple(range(kept.ndim - 1)))).tolist():
+            _, drifted = self._after(weights[..., row - 1 : row, :], slice(row - 1, row))
+            np.copyto(weights[..., row, :], drifted[..., 0, :], where=kept[..., row, None])
+        excess, drifted = self._after(weights, slice(None))
+        trades = np.empty(weights.shape)
+        trades[..., :1, :] = weights[..., :1, :]
+        np.subtract(weights[..., 1:, :], drifted[..., :-1, :], out=trades[..., 1:, :])
+        turnover = across(np.abs(trades, out=trades))
+        turnover *= turnover > TOLERANCE
+        return excess, turnover
 
     def _book(self, calls: Floats) -> Book:
         missing = np.isnan(calls)
         made = np.asarray(~missing.all(axis=-1))
         begun = np.logical_or.accumulate(made, axis=-1)
-        weights = calls.copy()
-        weights[missing] = 0
-        kept = begun & ~made
-        for row in np.flatnonzero(kept.any(axis=tuple(range(kept.ndim - 1)))).tolist():
-            _, drifted = self._after(weights[..., row - 1 : row, :], slice(row - 1, row))
-            np.copyto(weights[..., row, :], drifted[..., 0, :], where=kept[..., row, None])
-        excess, drifted = self._after(weights, slice(None))
-        trades = weights.copy()
-        trades[..., 1:, :] -= drifted[..., :-1, :]
-        turnover = np.einsum("...s->...", np.abs(trades, out=trades))
-        turnover[turnover <= TOLERANCE] = 0
-        return Book(weights, excess, turnover, made, begun)
+        weights = np.where(missing, 0.0, calls)
+        return Book(weights, *self._trade(weights, begun & ~made), made, begun)
 
     def _net(self, calls: Floats, cost: float) -> Floats:
         book = self._book(calls)
@@ -98,23 +102,34 @@ class Position(Kind):
         ratio = total / n / np.sqrt(deviations / (n - 1)) * math.sqrt(self.per_year)
         return {"sharpe": np.where((deviations > TOLERANCE * squares) & (n > 1), ratio, np.nan)}
 
+    def counted_gains(self, raw: Value, common: Bools, counted: Bools) -> Floats:
+        """All settings call in the same windows, so which of those keep a position is found once."""
+        made, calls = common[:, 0], numbers(raw)
+        weights = calls.copy() if self.compact else np.where(np.isnan(calls), 0.0, calls)
+        weights[..., np.flatnonzero(~made), :] = 0
+        gains, turnover = self._trade(weights, np.logical_or.accumulate(made) & ~made)
+        turnover *= self.terms.cost
+        gains -= turnover
+        gains[..., np.flatnonzero(~counted)] = 0
+        return gains[..., None]
+
     def totaller(self, common: Bools, counted: Bools) -> Totaller:
-        """Where one series has one of two weights, a window's gain depends only on its call and the last.
+        """Where one series has one of two weights, the gains up to the next call depend on two calls alone.
 
         So a setting's sums are those of never switching, corrected at each switch.
         """
         general, rows = super().totaller(common, counted), np.flatnonzero(common)
-        if not self.compact or not len(rows) or rows[-1] - rows[0] >= len(rows):
+        if not self.compact or not len(rows):
             return general
-        called = slice(rows[0], rows[-1] + 1)
+        called = slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] < len(rows) else None
 
         @cache
         def tables(levels: tuple[float, float]) -> tuple[Floats, Floats]:
-            odd = np.arange(len(common))[:, None] % 2 == 1
+            odd = common.cumsum(axis=0) % 2 == 1
             patterns = np.stack([odd & False, odd | True, odd, ~odd])
             gains = self.counted_gains(Truth(patterns, common, levels), common, counted)[..., 0]
-            switched = np.where(odd.T, gains[:1:-1], gains[2:])
-            staying, switching = (np.stack([x, x * x])[..., called] for x in (gains[:2], switched))
+            sums = np.add.reduceat(np.stack([gains, gains * gains]), rows, axis=-1)
+            staying, switching = sums[:, :2], np.where(odd[rows].T, sums[:, :1:-1], sums[:, 2:])
             onward = staying[..., ::-1].cumsum(axis=-1)[..., ::-1]
             corrections = (onward - onward[:, ::-1]) + (switching - staying)
             return onward[:, 0, 0], corrections.reshape(2, -1)
@@ -123,7 +138,7 @@ class Position(Kind):
             if not isinstance(raw, Truth):
                 return general(raw)
             unswitched, corrections = tables(raw.levels)
-            state = raw.true[:, called, 0]
+            state = raw.true[:, called, 0] if called else raw.true[..., 0].take(rows, axis=1)
             switches = np.empty(state.shape, dtype=np.bool_)
             switches[:, 0] = state[:, 0]
             np.not_equal(state[:, 1:], state[:, :-1], out=switches[:, 1:])

@@ -10,8 +10,8 @@ import numpy as np
 
 from registry.data.panel import Bools, Floats, Ints
 from registry.rules.terms import Terms
-from registry.rules.values import known, name_order, ranks, untie
-from registry.scoring.figures import average, by_date
+from registry.rules.values import Value, known, name_order, numbers, ranks, subtract, untie
+from registry.scoring.figures import average
 from registry.scoring.kinds.base import Headline, Kind, Sheet
 from registry.scoring.outcomes import Outcomes
 from registry.scoring.statistics.means import holm, newey_west
@@ -22,6 +22,7 @@ class Ranking(Kind):
     headline = Headline("mean_excess", "mean excess return", percent=True, higher_is_better=True)
     criterion = "mean_excess"
     whole = True
+    follows = True
 
     def __init__(self, terms: Terms, series: Sequence[str], outcomes: Outcomes) -> None:
         super().__init__(terms, series, outcomes)
@@ -48,10 +49,20 @@ class Ranking(Kind):
         return {"all ranked series": "1"}
 
     def _mean_excess(self, chosen: Bools, rows: slice | Ints = slice(None)) -> Floats:
-        return by_date(np.where(chosen, self._excess[rows], np.nan))
+        means: Floats = np.einsum("...ws,ws->...w", chosen, self._excess[rows]) / chosen.sum(axis=-1)
+        return means
 
     def gains(self, calls: Floats) -> Floats:
         return self._mean_excess(untie(calls, self.series) <= self.terms.top[0])[..., None]
+
+    def counted_gains(self, raw: Value, common: Bools, counted: Bools) -> Floats:
+        """Only the windows with a tie for the last place held need their ranks."""
+        scores, size = numbers(raw), self.terms.top[0]
+        ordered = -np.sort(-scores)[..., size - 1 : size + 1]
+        held = scores >= ordered[..., :1]
+        tied = (subtract(ordered[..., :1], ordered[..., 1:]) == 0).any(axis=-1)
+        held[tied] = untie(ranks(scores[tied]), self.series) <= size
+        return np.where(counted, self._mean_excess(held)[..., None], 0)
 
     def baseline_gains(self, calls: Floats, baseline_calls: Floats, default: bool) -> Floats:
         if not default:

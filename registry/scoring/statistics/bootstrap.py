@@ -1,14 +1,17 @@
 """The stationary bootstrap of Politis and Romano, and White's Reality Check on it.
 
 A resample joins blocks that start anywhere, wrap around the end and have geometric lengths. It is never
-built: a block's sum is the difference of two prefix sums. The blocks depend only on the number of periods
-and the block length, so every column and every setting meets the same resamples.
+built: a block's sum is the difference of two prefix sums, and many settings' sums are one matrix product with
+how often each period was drawn. The blocks depend only on the number of periods and the block length, so
+every column and every setting meets the same resamples.
 """
 
+import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
 from registry.data.panel import Floats, Ints
 from registry.scoring.statistics.spread import TOLERANCE
@@ -18,8 +21,8 @@ DRAWS = 10_000
 CHECK_DRAWS = 1_000
 MIN_PERIODS = 10  # resamples of fewer understate the uncertainty too much to be shown
 _BLOCKS_AT_ONCE = 1 << 14  # keeps the working arrays in the processor's cache
-_CELLS_AT_ONCE = 1 << 20
-_BATCH_CELLS = 1 << 21
+_PERIODS_AT_ONCE = 256
+_BATCH_CELLS = 1 << 19
 
 
 def default_block_length(n: int) -> int:
@@ -29,16 +32,15 @@ def default_block_length(n: int) -> int:
 
 def resampled_means(columns: Floats, draws: int = DRAWS, block_length: float | None = None) -> Floats:
     """Draws by k: the means of the columns of a finite array of n periods by k, in each resample."""
-    n, k = columns.shape
-    means = columns.mean(axis=0)
-    prefixes = np.tile(_prefix_sums(columns.T), 2)  # twice over, for the blocks that wrap
-    sums = np.empty((draws, k))
+    n, means = len(columns), columns.mean(axis=0)
+    varying = np.flatnonzero((columns != columns[0]).any(axis=0))  # a count of calls seldom does
+    prefixes = np.tile(_prefix_sums(columns.T[varying]).T, (2, 1))  # twice over, for the blocks that wrap
+    sums = np.zeros((draws, len(means)))
     done = 0
     for starts, ends in _blocks(n, draws, block_length, _BLOCKS_AT_ONCE):
-        for column, prefix in enumerate(prefixes):
-            blocks = prefix.take(ends, mode="wrap")
-            blocks -= prefix.take(starts, mode="wrap")
-            sums[done : done + len(starts), column] = blocks.sum(axis=1)
+        blocks = prefixes.take(ends, axis=0, mode="clip")
+        blocks -= prefixes.take(starts, axis=0, mode="clip")
+        sums[done : done + len(starts), varying] = np.ones(starts.shape[1]) @ blocks
         done += len(starts)
     resampled: Floats = means + sums / n
     return resampled
@@ -81,15 +83,18 @@ def reality_check(
     `MIN_PERIODS` or a value that is not finite.
     """
     best, largest = -math.inf, 0.0
-    resampled = np.full(draws, -math.inf)
+    resampled, surplus = np.full(draws, -math.inf), None
     for batch in _batches(advantages):
         n = batch.shape[1]
         if n < MIN_PERIODS or not np.isfinite(batch).all():
             return None
         best, largest = max(best, batch.mean(axis=1).max()), max(largest, batch.max(), -batch.min())
-        prefixes = _prefix_sums(batch)
-        sums = [(edges @ prefixes.T).max(axis=1) for edges in _edges(n, draws, block_length)]
-        np.maximum(resampled, np.concatenate(sums) / n, out=resampled)
+        surplus = _surplus(n, draws, block_length) if surplus is None else surplus
+        # Neighbouring settings make the same call in most periods, and those are summed once for all.
+        differ = (batch != batch[0]).any(axis=0)
+        shared = _product(batch[:1], surplus, np.flatnonzero(~differ & (batch[0] != 0)))[0]
+        own = _product(batch, surplus, np.flatnonzero(differ)).max(axis=0)
+        np.maximum(resampled, (shared + own) / n, out=resampled)
     if best == -math.inf:
         return None
     return (1 + int(np.count_nonzero(resampled >= best - TOLERANCE * largest))) / (1 + draws)
@@ -103,7 +108,7 @@ def _prefix_sums(rows: Floats) -> Floats:
 
 
 def _batches(chunks: Iterable[Floats]) -> Iterator[Floats]:
-    """The same rows, gathered or divided into one reused array, large enough to repay drawing the blocks."""
+    """The same rows, gathered or divided into one reused array, large enough for a quick matrix product."""
     batch, held = np.empty((0, 0)), 0
     for chunk in chunks:
         if not len(batch):
@@ -118,20 +123,29 @@ def _batches(chunks: Iterable[Floats]) -> Iterator[Floats]:
         yield batch[:held]
 
 
-def _edges(n: int, draws: int, block_length: float | None) -> Iterator[Floats]:
-    """Draws by n, in one reused array: the blocks that end at each period less those that start there.
+def _surplus(n: int, draws: int, block_length: float | None) -> NDArray[np.int8]:
+    """Periods by draws: how many times a resample holds each period, less one. That is seldom even ten."""
+    steps = np.zeros((n, draws), np.int8)
+    done = 0
+    for starts, ends in _blocks(n, draws, block_length, _BLOCKS_AT_ONCE):
+        own, wrapped = np.arange(done, done + len(starts)), ends >= n
+        ends -= n * wrapped
+        steps[0, own] = wrapped.sum(axis=1) - 1
+        np.add.at(steps.ravel(), (starts * draws + own[:, None]).ravel(), np.int8(1))
+        np.add.at(steps.ravel(), (ends * draws + own[:, None]).ravel(), np.int8(-1))
+        done += len(starts)
+    for before, row in itertools.pairwise(steps):
+        row += before
+    return steps
 
-    One matrix product with the prefix sums then gives every setting's sum in every resample.
-    """
-    cells = np.empty(max(_CELLS_AT_ONCE, n))
-    for starts, ends in _blocks(n, draws, block_length, 8 * _BLOCKS_AT_ONCE):
-        rows = np.arange(len(starts))[:, None] * n
-        ends -= n * (ends >= n)
-        edges = cells[: len(starts) * n]
-        edges.fill(0)
-        np.add.at(edges, (rows + ends).ravel(), 1.0)
-        np.add.at(edges, (rows + starts).ravel(), -1.0)
-        yield edges.reshape(-1, n)
+
+def _product(settings: Floats, surplus: NDArray[np.int8], periods: Ints) -> Floats:
+    """Settings by draws: what these periods add to a resample's sum, beyond the sample's own."""
+    sums = np.zeros((len(settings), surplus.shape[1]))
+    for first in range(0, len(periods), _PERIODS_AT_ONCE):
+        some = periods[first : first + _PERIODS_AT_ONCE]
+        sums += settings.take(some, axis=1) @ surplus[some].astype(np.float64)
+    return sums
 
 
 def _blocks(n: int, draws: int, block_length: float | None, at_once: int) -> Iterator[tuple[Ints, Ints]]:
@@ -144,7 +158,7 @@ def _blocks(n: int, draws: int, block_length: float | None, at_once: int) -> Ite
     longer = np.cumprod(np.full(min(n, math.ceil(12 * mean)), 1 - 1 / mean))  # P(length > 1), P(> 2), ...
     quantiles = 1 + np.searchsorted(-longer, -(np.arange(1 << 16) + 0.5) / (1 << 16))
     width = min(n, math.ceil(n / mean + 5 * math.sqrt(n / mean * (1 - 1 / mean))) + 5)
-    step = max(min(at_once // width, _CELLS_AT_ONCE // n), 1)
+    step = max(at_once // width, 1)
     source = np.random.PCG64(SEED)
     for done in range(0, draws, step):
         words = source.random_raw((min(step, draws - done), width))

@@ -39,34 +39,36 @@ def top_k_p_values(
         return [None] * len(sizes)
     slack = TOLERANCE * sum(float(np.abs(values).max()) for values in dates)
     bars = np.array(observed, dtype=np.float64) * len(dates) - slack
+    bars *= sizes  # the draws are kept as sums
     ascending, place = np.unique(sizes, return_inverse=True)
     source = np.random.PCG64(SEED)
     reached = np.zeros(len(sizes), dtype=np.int64)
     for done in range(0, draws, _DRAWS_AT_ONCE):
         totals = np.zeros((len(ascending), min(_DRAWS_AT_ONCE, draws - done)))
         for values in dates:
-            _add_random_means(totals, values, ascending.tolist(), source)
+            _add_random_sums(totals, values, ascending.tolist(), source)
         reached += np.count_nonzero(totals[place] >= bars[:, None], axis=1)
     return [
         None if np.isnan(bar) else (1 + int(n)) / (1 + draws) for n, bar in zip(reached, bars, strict=True)
     ]
 
 
-def _add_random_means(totals: Floats, values: Floats, sizes: list[int], source: np.random.PCG64) -> None:
+def _add_random_sums(totals: Floats, values: Floats, sizes: list[int], source: np.random.PCG64) -> None:
     """Adds one date to `totals`, which is ascending sizes by draws."""
     rows = {size: row for row, size in enumerate(sizes) if size < len(values)}
-    totals[len(rows) :] += values.mean()
+    totals[len(rows) :] += values.mean() * np.array(sizes[len(rows) :])[:, None]
     if not rows:
         return
     choose = _by_stepping if max(rows) <= _FEW else _by_shuffling
     done = 0
     for picks in choose(len(values), max(rows), totals.shape[1], source):
         width = picks.shape[1]
-        running = np.zeros(width)
+        running = values.take(picks[0], mode="clip")
         for size, pick in enumerate(picks, 1):
-            running += values.take(pick, mode="wrap")
+            if size > 1:
+                running += values.take(pick, mode="clip")
             if size in rows:
-                totals[rows[size], done : done + width] += running * (1 / size)
+                totals[rows[size], done : done + width] += running
         done += width
 
 
