@@ -8,6 +8,7 @@ like a small file, so the results and the errors are the same.
 import io
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,7 @@ from registry.ingest.options import Decimal
 from registry.ingest.text import INVISIBLE, SPACES, extend, find_separator, split_line
 
 BULK_FROM = 3 << 20  # bytes; a smaller file is read before pandas would have been imported
-BLOCK = 4 << 20
+BLOCK = 2 << 20
 EDGE = 16 << 10
 _HEAD_LINES = 12
 _BLOCK_PER_COLUMN = 4 << 10  # each column of a block has a cost of its own
@@ -81,9 +82,15 @@ def _encode(cells: NDArray[np.bytes_]) -> Coded:
     """Numbers the distinct cells, eight bytes at a time. The labels are not yet stripped."""
     import pandas as pd
 
-    first, *rest = cells.view(np.uint64).reshape(len(cells), -1).T
-    codes, _ = pd.factorize(first)
-    for word in rest:
+    words = cells.view(np.uint64).reshape(len(cells), -1).T
+    changes = np.ones(len(cells), np.bool_)
+    changes[1:] = reduce(np.logical_or, (word[1:] != word[:-1] for word in words))
+    if 2 * np.count_nonzero(changes) < len(cells):  # a table is sorted by something, which then comes in runs
+        starts = np.flatnonzero(changes)
+        runs = _encode(cells[starts])
+        return Coded(runs.labels, np.repeat(runs.codes, np.diff(starts, append=len(cells))))
+    codes, _ = pd.factorize(words[0])
+    for word in words[1:]:
         if (word != word[0]).any():
             more, distinct = pd.factorize(word)
             codes, _ = pd.factorize(codes * len(distinct) + more)

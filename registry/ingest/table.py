@@ -66,7 +66,16 @@ class Table:
             for block in self.blocks.values()
         ]
 
+    @cached_property
+    def _coded(self) -> dict[int, Coded]:
+        return {}
+
     def coded(self, column: int) -> Coded:
+        if column not in self._coded:
+            self._coded[column] = self._encode(column)
+        return self._coded[column]
+
+    def _encode(self, column: int) -> Coded:
         pieces = [encode(self.cells[column])]
         for piece in self.pieces(column):
             if not isinstance(piece, Coded):
