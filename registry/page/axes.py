@@ -6,7 +6,9 @@ the C library's `log` and `pow` differ in the last bit from one machine to the n
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 from typing import NamedTuple
 
 from registry.data.periods import first_day, last_day, parse_written
@@ -32,15 +34,22 @@ def _exponent(value: float) -> int:
     return int(f"{value:e}".partition("e")[2])
 
 
-class Axis(NamedTuple):
+@dataclass(frozen=True)
+class Axis:
     low: float
     high: float
     marks: Sequence[tuple[float, str]]
     scale: Callable[[float], float] = float
 
+    @cached_property
+    def _ends(self) -> tuple[float, float]:
+        return self.scale(self.low), self.scale(self.high)
+
     def share(self, value: float) -> float:
-        low, high = self.scale(self.low), self.scale(self.high)
-        return min(max((self.scale(value) - low) / (high - low), 0), 1)
+        """How far along the axis a value lies, from 0 to 1."""
+        low, high = self._ends
+        share = (self.scale(value) - low) / (high - low)
+        return 0 if share <= 0 else 1 if share > 1 else share
 
     def across(self, value: float) -> str:
         return f"{100 * self.share(value):.1f}"
@@ -122,7 +131,7 @@ class Plot(NamedTuple):
     y: Axis
 
     def _at(self, x: float, y: float) -> str:
-        return f"{SIDE * self.x.share(x):.0f} {SIDE - SIDE * self.y.share(y):.0f}"
+        return f"{round(SIDE * self.x.share(x))} {SIDE - round(SIDE * self.y.share(y))}"
 
     def line(self, style: str, points: Iterable[Pair]) -> Shape:
         """A missing value breaks the line."""

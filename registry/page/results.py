@@ -141,6 +141,8 @@ def _card(report: Json, name: str) -> Card:
         meaning = "The rule was fixed and attested before each window opened."
     if name == "prospective" and deadline:
         meaning = f"Each call was attested by its deadline, {duration(deadline)} after its window opened."
+    if name == "prospective" and not segment["n"]:
+        meaning = "A call counts here only if it is attested in time."
     lines = [counted(segment["n"], "prospective observation" if name == "prospective" else "call")]
     if segment.get("headline") is not None:
         lines.insert(

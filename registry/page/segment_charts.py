@@ -53,7 +53,7 @@ def calendar(report: Json) -> Figure | None:
         shapes.append(plot.box(f"span {name}", left, right, floor, floor + 0.24))
         room = {"start": 1 - plot.x.share(left), "end": plot.x.share(right)}
         anchor = max(room, key=room.__getitem__) if max(room.values()) > 0.7 else "middle"
-        at = {"start": left, "middle": (left + right) / 2, "end": right}[anchor]
+        at = {"start": left, "middle": (left + right) // 2, "end": right}[anchor]
         labels.append(Label(plot.x.across(at), plot.y.down(floor + 0.38), segment_name(report, name), anchor))
     described = "; ".join(f"{segment_name(report, name)}: {a} to {b}" for name, (a, b) in spans.items())
     chart = Chart(
