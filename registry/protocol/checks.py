@@ -30,6 +30,8 @@ def _scored(report: Report, name: str) -> Report | None:
 
 
 def _cut(report: Report) -> Answer:
+    if report["terms"]["calls_from"] == "submitted":
+        return None, "Calls are submitted, so nothing was fitted."
     if report["cuts_tried"] > 1:
         return False, f"Each cut was logged before its fit, but {report['cuts_tried']} cuts were tried."
     return True, "The cut was logged before the first fit, and no other was tried under this name."
@@ -99,7 +101,7 @@ def _beats(report: Report) -> Answer:
     if not ahead:
         return False, f"It does not beat its baseline on the holdout: {figures}."
     if p is None or p > 0.05:
-        chance = "" if p is None else f" (p = {p:.2f})"
+        chance = "" if p is None else f" (p = {p:.3f})"
         return False, f"It is ahead on the holdout, {figures}, but by no more than chance allows{chance}."
     return True, f"It beats its baseline on the holdout: {figures} (p = {p:.2g})."
 

@@ -12,6 +12,7 @@ from registry.protocol.reads import Span
 from registry.protocol.sealed_method import FILE, Method, code_runner
 from registry.protocol.study import Study, encode_fit
 from registry.protocol.trials import fitted_drafts, new_trials
+from registry.workflows.advice import as_written, if_withheld
 from registry.workflows.drafting import Proposal, log_draft, propose, refuse_edit
 from registry.workflows.launching import Launches, packages_of
 from registry.workflows.linking import link_copies
@@ -51,7 +52,9 @@ def _as_frozen(session: Session, experiment: Experiment) -> Report:
 def _read_development(session: Session, experiment: Experiment, proposal: Proposal, purpose: str) -> None:
     catalogue, dataset = session.catalogue, proposal.dataset
     drafts = fitted_drafts(catalogue, catalogue.experiments, session.log.size)
-    same_data = {each.ordinal for each in catalogue.linked(dataset)}  # a draft may have moved between datasets
+    same_data = {
+        each.ordinal for each in catalogue.linked(dataset)
+    }  # a draft may have moved between datasets
     counts = [
         new_trials(proposal.method, [Method.logged(session.log, each) for each in earlier])
         for earlier in (
@@ -126,30 +129,11 @@ def fit(session: Session, source: MethodSource, reason: str | None) -> Report:
         if method.methodology.terms.calls_from == "submitted":
             raise InputError("`submitted` calls have nothing to fit.", "Run `registry freeze` on the file.")
         study, fitted = _fit(session, propose(session, method), "fit")
+        for sentence in as_written(study):  # now, while it can still be mended
+            session.observer.warn(sentence)
         scores = fitted.search.grid.columns if fitted.search else None
         grid = grid_rows(study.methodology.grid, {"in_sample": scores})
         return report_of(session, study.experiment, owners_replay(session, study), {"grid": grid})
-
-
-def _advice(study: Study) -> list[str]:
-    """Where calls could not earn prospective credit, and how to mend that in a new version."""
-    if study.submitted:
-        return []
-    reach, advice = study.caller().reach, []
-    for column in sorted(set(reach) - study.on_trust):
-        if reach[column].nearest == 0:
-            lag = f"lag({column}, 1)" if study.terms.calls_from == "rule" else "`inputs` without it"
-            advice.append(
-                f"As written, no call can be prospective: `{column}` at an origin can be appended only after the "
-                f"window has opened. Use {lag} or `delay = 1`, or name its public source in [sources]."
-            )
-    if not study.plan.lead and not advice:
-        how = "withheld" if study.terms.calls_from == "rule" else "withheld or not run by the reader"
-        advice.append(
-            f"If the {study.terms.calls_from} is {how}, its calls earn no prospective credit, since each is logged "
-            "after its window opens. `delay = 1` would have them logged in time."
-        )
-    return advice
 
 
 def _receipt(session: Session, experiment: Experiment) -> dict[str, Any]:
@@ -188,7 +172,7 @@ def freeze(session: Session, source: MethodSource, reason: str | None) -> Report
     extra = {
         "stamp": stamp(session),
         "receipt": _receipt(session, study.experiment),
-        "advice": _advice(study),
+        "advice": as_written(study) or if_withheld(study),
     }
     for sentence in extra["advice"]:
         session.observer.warn(sentence)
