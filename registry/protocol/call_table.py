@@ -28,10 +28,7 @@ def call_table(found: Replay, latest: int | None = None) -> dict[str, list[Any]]
     past = windows[windows < closed]
     outcomes = np.full((len(windows), len(names)), np.nan)
     outcomes[: len(past)] = played.outcomes.value[past]
-    cells = np.ones(outcomes.shape, bool)
-    if len(names) > 1:
-        cells = ~np.isnan(book.calls[windows])
-        cells[: len(past)] &= played.card.held[past]
+    cells = played.card.kind.held(book.calls[windows]) if len(names) > 1 else np.ones(outcomes.shape, bool)
     places, series = np.nonzero(cells[:, order])
     series, rows = order[series], windows[places]
 
