@@ -10,6 +10,7 @@ import click
 
 from registry_cli.failures import reported
 from registry_cli.invocation import Invocation
+from registry_cli.options import FILE
 from registry_cli.screen import WIDTH, write
 
 
@@ -25,11 +26,6 @@ def _shared(*declarations: str, **settings: Any) -> click.Option:
     return click.Option(declarations, expose_value=False, callback=_remember, **settings)
 
 
-def _database_option() -> click.Option:
-    text = "The database. Default: REGISTRY_DB, or registry.db."
-    return _shared("--db", "database", metavar="PATH", type=click.Path(readable=False), help=text)
-
-
 def printing(*declarations: str, text: Callable[[click.Context], str], help: str) -> click.Option:
     """An option that prints a text and exits."""
 
@@ -41,6 +37,14 @@ def printing(*declarations: str, text: Callable[[click.Context], str], help: str
     return click.Option(
         declarations, is_flag=True, is_eager=True, expose_value=False, callback=show, help=help
     )
+
+
+_YES = _shared("--yes", "-y", is_flag=True, help="Do not ask before writing.")
+_JSON = _shared("--json", is_flag=True, help="Print one JSON document.")
+_DATABASE = _shared(
+    "--db", "database", metavar="PATH", type=FILE, help="The database. Default: REGISTRY_DB, or registry.db."
+)
+_HELP = printing("--help", "-h", text=click.Context.get_help, help="Show this help.")
 
 
 class Command(click.Command):
@@ -57,13 +61,7 @@ class Command(click.Command):
     ) -> None:
         super().__init__(*arguments, **settings)
         self.examples, self.add_help_option = examples, False
-        if asks:
-            self.params.append(_shared("--yes", "-y", is_flag=True, help="Do not ask before writing."))
-        if json:
-            self.params.append(_shared("--json", is_flag=True, help="Print one JSON document."))
-        if database:
-            self.params.append(_database_option())
-        self.params.append(printing("--help", "-h", text=click.Context.get_help, help="Show this help."))
+        self.params += [_YES] * asks + [_JSON] * json + [_DATABASE] * database + [_HELP]
 
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Examples" if len(self.examples) > 1 else "Example"):

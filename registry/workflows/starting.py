@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from registry.data.panel import Ints
+from registry.data.vintage import Vintage
 from registry.errors import InputError, UnavailableError
 from registry.protocol.bodies import is_name
 from registry.protocol.catalogue import Catalogue, Dataset
@@ -36,17 +37,26 @@ _LOOKBACKS = {
 _DEVELOPMENT = 0.7  # the share of the periods that come before the cut
 _FEWEST = 3  # periods in a row: two for a call, and one for its outcome
 _FEWEST_TO_CUT = 8
+_TOP = 3
 
 
 @dataclass(frozen=True)
 class _Split:
     cut: str
+    last: int  # the last development period
     run: int  # the most periods in a row before it
 
 
 def _column(columns: list[str]) -> str:
     preferred = [each for name in _PREFERRED for each in columns if each.lower() == name]
     return next(iter(preferred or [each for each in columns if each.lower() not in _UNLIKELY] or columns))
+
+
+def _presence(dataset: Dataset, column: str) -> tuple[Ints, Ints]:
+    """The periods in which a column has values, and in how many series. No value leaves this function."""
+    panel = Vintage(history_of(dataset, [column])).advance().panel()
+    counts = np.count_nonzero(~np.isnan(panel.columns[column]), axis=1)
+    return panel.periods[counts > 0], counts[counts > 0]
 
 
 def _longest_run(periods: Ints, daily: bool) -> int:
@@ -65,8 +75,8 @@ def _split(catalogue: Catalogue, dataset: Dataset, periods: Ints) -> _Split:
     daily = dataset.calendar.frequency == "daily"
     for cut in cuts:
         if cut <= periods[-1] and (run := _longest_run(periods[periods <= cut], daily)) >= _FEWEST:
-            return _Split(dataset.calendar.label(cut), run)
-    return _Split("none", _longest_run(periods, daily))
+            return _Split(dataset.calendar.label(cut), cut, run)
+    return _Split("none", int(periods[-1]), _longest_run(periods, daily))
 
 
 def _subject(session: Session, dataset: Dataset, kind: str) -> Subject:
@@ -77,8 +87,7 @@ def _subject(session: Session, dataset: Dataset, kind: str) -> Subject:
             "Append a panel, with --wide or --series, or choose another --kind.",
         )
     column = _column(columns)
-    history = history_of(dataset, [column])
-    periods = history.periods[history.row_arrivals([column]) < session.log.size]
+    periods, counts = _presence(dataset, column)
     split = _split(session.catalogue, dataset, periods)
     if split.run < _FEWEST:
         session.observer.warn(
@@ -86,7 +95,9 @@ def _subject(session: Session, dataset: Dataset, kind: str) -> Subject:
         )
     lookbacks = [each for each in _LOOKBACKS[calendar.frequency] if each <= split.run // 3]
     extent = f"{calendar.frequency}, {calendar.label(periods[0])} to {calendar.label(periods[-1])}"
-    return Subject(dataset.name, extent, columns, column, series, split.cut, lookbacks or [1])
+    # Series may enter late, and a ranking makes no call on a date with fewer than it holds.
+    top = min(_TOP, int(np.median(counts[periods <= split.last])) // 4)
+    return Subject(dataset.name, extent, columns, column, series, split.cut, lookbacks or [1], top or 1)
 
 
 def write_methodology(
@@ -111,7 +122,7 @@ def write_methodology(
         subject = _subject(session, latest if dataset is None else catalogue.dataset(dataset), kind)
     else:
         series = 12 if kind == "ranking" else 1
-        subject = Subject(dataset or "prices", None, ["close"], "close", series, "70%", [3, 6, 12])
+        subject = Subject(dataset or "prices", None, ["close"], "close", series, "70%", [3, 6, 12], _TOP)
     try:
         with path.open("x", encoding="utf-8") as file:
             file.write(methodology_text(name, kind, subject))

@@ -15,6 +15,7 @@ class Subject:
     series: int
     cut: str
     lookbacks: Sequence[int]
+    top: int
 
 
 class _Kind(NamedTuple):
@@ -133,11 +134,11 @@ def _data(subject: Subject) -> str:
     return f"The data is {subject.extent}{series}. Its columns: {columns}."
 
 
-def _own_keys(kind: str, series: int) -> str:
+def _own_keys(kind: str, top: int) -> str:
     if kind == "position":
         return "\n# The fraction that is paid on each unit of capital traded.\ncost = 0.001\n"
     if kind == "ranking":
-        return f"\n# How many series are held, or a list of sizes.\ntop = {max(1, min(3, series // 4))}\n"
+        return f"\n# How many series are held, or a list of sizes.\ntop = {top}\n"
     return ""
 
 
@@ -167,7 +168,7 @@ def methodology_text(name: str, kind: str, subject: Subject) -> str:
         outcome=(_TARGET if kind == "forecast" else _LEVEL).format(**words),
         calls=f'{_comment(calls)}\n# rule = "{another}"',
         rule=rule,
-        own_keys=_own_keys(kind, subject.series),
+        own_keys=_own_keys(kind, subject.top),
         n=parameter,
         lookbacks=list(subject.lookbacks),
     )

@@ -12,10 +12,15 @@ from support import DATA
 KINDS = ["direction", "position", "forecast", "probability"]
 
 
-def table(dates, header="date,x", skip=lambda at: False, centre=100):
+def table(dates, header="date,x", skip=lambda at, place: False, centre=100):
     draw, width = random.Random(1), header.count(",")
     rows = [
-        ",".join([str(when), *("" if skip(at) else f"{centre + draw.gauss(0, 3):.2f}" for _ in range(width))])
+        ",".join(
+            [
+                str(when),
+                *("" if skip(at, place) else f"{centre + draw.gauss(0, 3):.2f}" for place in range(width)),
+            ]
+        )
         for at, when in enumerate(dates)
     ]
     return "\n".join([header, *rows, ""])
@@ -23,16 +28,21 @@ def table(dates, header="date,x", skip=lambda at: False, centre=100):
 
 MONTHS = [f"{2010 + at // 12}-{at % 12 + 1:02}" for at in range(90)]
 DAYS = [day for at in range(900) if (day := date(2020, 1, 1) + timedelta(at)).weekday() < 5]
+WIDE = "date," + ",".join("ABCDEFGHIJKLM")
 SHAPES = {
     "three periods": (table(MONTHS[:3]), ""),
     "eight years": (table(range(2010, 2018)), ""),
     "daily": (table(DAYS), ""),
     "weekly": (table(DAYS[::5]), "--frequency weekly"),
-    "full of gaps": (table(MONTHS, skip=lambda at: at % 5 == 0), ""),
+    "full of gaps": (table(MONTHS, skip=lambda at, place: at % 5 == 0), ""),
     "around zero": (table(MONTHS, centre=0), ""),
     "named like operators": (table(MONTHS, "date,change,lookback"), ""),
     "a short pair": (table(MONTHS[:4], "date,A,B"), "--wide close"),
-    "a daily panel": (table(DAYS, "date," + ",".join("ABCDEFGHIJKLM")), "--wide close"),
+    "series that enter late": (
+        table(MONTHS[:24], WIDE, skip=lambda at, place: at < 20 and place > 1),
+        "--wide close",
+    ),
+    "a daily panel": (table(DAYS[:200], WIDE), "--wide close"),
 }
 
 

@@ -116,7 +116,7 @@ def test_append_accounts_for_what_it_read(empty):
     shown = empty.text(f"{line} --dry-run")
     for part in (
         "nothing was written",
-        "close (Adj Close)",
+        "close (from Adj Close)",
         "daily",
         "2024-02-05 to 2024-02-16",
         "9 added",

@@ -16,7 +16,8 @@ def understood(found: Document) -> Facts:
     """How the input was read, with every line accounted for."""
     headers = found["headers"]
     columns = [
-        name if headers.get(name, name) == name else f"{name} ({headers[name]})" for name in found["columns"]
+        name if headers.get(name, name).lower() == name.lower() else f"{name} (from {headers[name]})"
+        for name in found["columns"]
     ]
     unfinished = words.listed(found["unfinished_periods"], found["unfinished"])
     skipped = [f"{each['where']}: {each['why']}" for each in found["skipped"]]
