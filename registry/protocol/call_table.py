@@ -28,7 +28,10 @@ def call_table(found: Replay, latest: int | None = None) -> dict[str, list[Any]]
     past = windows[windows < closed]
     outcomes = np.full((len(windows), len(names)), np.nan)
     outcomes[: len(past)] = played.outcomes.value[past]
-    cells = played.card.kind.held(book.calls[windows]) if len(names) > 1 else np.ones(outcomes.shape, bool)
+    cells = np.ones(outcomes.shape, bool)
+    if len(names) > 1:
+        cells[: len(past)] = played.card.held[past]
+        cells[len(past) :] = played.card.kind.chosen(book.calls[windows[len(past) :]])
     places, series = np.nonzero(cells[:, order])
     series, rows = order[series], windows[places]
 

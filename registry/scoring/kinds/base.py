@@ -121,9 +121,13 @@ class Kind(ABC):
 
         return totals
 
-    def held(self, calls: Floats) -> Bools:
-        """The series whose outcome decides a window's score."""
+    def chosen(self, calls: Floats) -> Bools:
+        """The series that each call picks. The calls may be of any windows, open ones too."""
         return known(calls)
+
+    def held(self, calls: Floats) -> Bools:
+        """The series whose outcome decides a window's score, given the calls of all the windows."""
+        return self.chosen(calls)
 
     def unresolved(self, calls: Floats) -> Bools:
         """Windows by series: the calls that have no outcome."""

@@ -151,6 +151,9 @@ class Position(Kind):
 
         return totals
 
+    def chosen(self, calls: Floats) -> Bools:
+        return known(calls) & np.not_equal(calls, 0)
+
     def held(self, calls: Floats) -> Bools:
         return np.not_equal(self._book(calls).weights, 0)
 

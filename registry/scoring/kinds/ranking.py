@@ -73,7 +73,7 @@ class Ranking(Kind):
     def figures(self, n: Floats, total: Floats, squares: Floats) -> dict[str, Floats]:
         return {"mean_excess": total / n}
 
-    def held(self, calls: Floats) -> Bools:
+    def chosen(self, calls: Floats) -> Bools:
         return untie(calls, self.series) <= max(self.terms.top)
 
     def details(self, sheet: Sheet, rows: Ints) -> dict[str, Any]:
