@@ -135,3 +135,14 @@ def test_trials_count_distinct_rules_and_settings(offline):
     )
     assert counts(name="twin") == (13, 15)
     assert counts(name="twin", delay=1, prior_trials=100) == (26, 128)
+
+
+def test_a_positions_p_value_does_not_depend_on_how_much_it_holds(offline):
+    def p_value(rule):
+        report = offline.fit(method(kind="position", rule=rule, parameters=None))
+        return report["segments"]["in_sample"]["p_baseline"]
+
+    offline.with_history()
+    assert p_value("0.1 * (change(level) > 0)") == pytest.approx(p_value("change(level) > 0"))
+    assert p_value("change(level) > 0") < 0.05
+    assert p_value("0.3") is None

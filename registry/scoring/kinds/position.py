@@ -191,10 +191,15 @@ class Position(Kind):
 
     def tests(self, sheet: Sheet, rows: Ints) -> dict[str, Any]:
         sample, test = sharpe.moments(sheet.gains[rows, 0]), newey_west(sheet.advantages(rows))
+        # The headline is a Sharpe ratio, so its test must not favour whichever side holds more.
+        lead = sheet.gains[rows, 0] - self.baseline_size(sheet, rows) * sheet.baseline_gains[rows, 0]
+        scaled = newey_west(
+            np.where(np.abs(lead) < TOLERANCE * np.abs(sheet.gains[rows, 0]), 0, lead)[known(lead)]
+        )
         return {
             "psr": sharpe.probabilistic_sharpe(sample),
             "min_track_record": figure(sharpe.minimum_track_record(sample)),
-            "p_baseline": test and test.p,
+            "p_baseline": scaled and scaled.p,
             "newey_west": test and test._asdict(),
         }
 
