@@ -221,13 +221,14 @@ class Rehearsal:
 
 
 def plan(rehearsals, count, fault, rng):
-    """Every aimed point if there is room, and then timed kills, of which the slow scenes get fewer."""
-    aimed = [(each, call) for each in rehearsals for call in each.calls]
+    """Aimed points while there is room, then timed kills. Python rules are slow, so they get a share of each."""
+    shares = {each: 0.15 if each.name.startswith("code") else 1 for each in rehearsals}
+    points = [(each, call) for each in rehearsals for call in each.calls]
+    aimed = [(each, call) for each, call in points if rng.random() < shares[each]]
     room = count if fault != "kill" else count * 9 // 10
     chosen = rng.sample(aimed, min(room, len(aimed)))
-    weights = [1 if each.name.startswith("code") else 5 for each in rehearsals]
-    timed = rng.choices(rehearsals, weights, k=count - len(chosen)) if fault == "kill" else []
-    return chosen + [(each, rng.random()) for each in timed], len(aimed)
+    timed = rng.choices(rehearsals, list(shares.values()), k=count - len(chosen)) if fault == "kill" else []
+    return chosen + [(each, rng.random()) for each in timed], len(points)
 
 
 def campaign(count, seed=0, fault="kill", names=tuple(SCENES)):
@@ -240,7 +241,9 @@ def campaign(count, seed=0, fault="kill", names=tuple(SCENES)):
         print(
             f"{sum(isinstance(point, tuple) for _, point in trials)} of {points} possible points are aimed at"
         )
-        for each, point in trials:
+        for number, (each, point) in enumerate(trials):
+            if number % 100 == 99:
+                print(f"{number} done, {len(failures)} broke an invariant", file=sys.stderr)
             try:
                 outcomes[each.trial(fault, point)] += 1
             except Exception as error:
