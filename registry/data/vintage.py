@@ -46,7 +46,8 @@ class Vintage:
         arrivals[rows] = entries[start] if len(sizes) == 1 else np.repeat(entries[start:end], sizes)
         if not self._revisions:
             vacant = np.isnan(values[rows, series])
-            rows, series, new = rows[vacant][::-1], series[vacant][::-1], new[vacant][::-1]
+            backwards = np.flatnonzero(vacant)[::-1]  # numpy would walk reversed views in memory order
+            rows, series, new = rows[backwards], series[backwards], new[backwards]
         values[rows, series] = new  # of repeated indices the last is assigned
 
     def filled(self) -> Ints:

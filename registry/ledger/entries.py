@@ -125,9 +125,9 @@ def _fields(tail: bytes) -> tuple[str, int | None, tuple[int, ...], int | None, 
 
 def decode_leaf(at: int, leaf: bytes) -> Entry:
     """Reads a leaf. One of a later format has the kind UNKNOWN; anything else raises VerificationError."""
-    fields = _fields(leaf[_HEAD_LENGTH:])
-    if fields and leaf.startswith(_HEAD):
-        return Entry(at, leaf[len(_HEAD) : _HEAD_LENGTH], *fields)
+    commitment, fields = leaf[len(_HEAD) : _HEAD_LENGTH], _fields(leaf[_HEAD_LENGTH:])
+    if fields and leaf.startswith(_HEAD) and not commitment.strip(b"0123456789abcdef"):
+        return Entry(at, commitment, *fields)
     version = decode_object(leaf, f"Leaf {at}", MAX_LEAF).get("v")
     if type(version) is int and version > FORMAT:
         return Entry(at, b"", UNKNOWN)

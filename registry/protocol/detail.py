@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from registry.data.panel import Floats, Ints
+from registry.data.panel import UNNAMED, Floats, Ints
 from registry.errors import InputError
 from registry.protocol.call_table import call_table
 from registry.protocol.frames import Frames
@@ -77,7 +77,7 @@ def path_of(found: Replay, window: int | None, step: int | None) -> list[dict[st
 
 def _default_path(found: Replay) -> list[dict[str, Any]] | None:
     study = found.study
-    if not study.has_inputs or study.submitted or len(found.played.history.series) > 1:
+    if not study.has_inputs or study.submitted or found.played.history.series != UNNAMED:
         return None
     try:
         return path_of(found, None, None) if study.fit.summary.get("fitted") else None

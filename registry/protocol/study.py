@@ -72,7 +72,7 @@ class Study:
 
     @cached_property
     def fit(self) -> Fit:
-        return Fit.decode(self._fit_blob["fit"])
+        return Fit.decode(self._fit_blob.get("fit"))
 
     @property
     def packages(self) -> object:
