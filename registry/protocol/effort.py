@@ -49,4 +49,4 @@ def effort_of_replay(study: Study) -> int:
     if terms.refit and study.has_inputs:
         one_pass += settings * cells * (periods // terms.refit.every + 1 if fitted and settings > 1 else 1)
     picks = min(max(terms.top, default=0), series) * (periods // max(terms.every, terms.horizon) + 1)
-    return search + _passes(study) * one_pass + 10 * terms.permutations * picks
+    return search + _passes(study) * one_pass + 3 * terms.permutations * picks

@@ -62,12 +62,12 @@ def public_fault(study: Study) -> str | None:
     if fault := _frame_fault(study):
         return fault
     plan = study.plan
+    played, _ = study.play({}, code_was_run=False)
     if study.submitted:
         made = fit_methodology(
             Methodology(study.terms), plan.calendar, study.history, plan.at, plan.cut, None, thorough=False
         )
         return disagreement({key: study.body[key] for key in made.body()}, made.body())
-    played, _ = study.play({}, code_was_run=False)
     return disagreement(study.body["scales"], scales_of(played), "scales")
 
 

@@ -24,6 +24,12 @@ REQUIRED = frozenset(
     """.split()  # noqa: SIM905
 )
 _WORDING = ("checks", "events", "detail", "baseline", "headline")  # of a report: its sentences and drawings
+_NUMBERS = (REQUIRED - {"first", "last", "verdict", "top", "baseline"}) | frozenset(
+    """
+    bar family_bar clipped e_highest e_highest_everywhere e_mirrored_highest n_tested hits_tested hits_needed
+    unscored p_fisher psr deflated_sharpe min_track_record r2_vs_baseline stopped
+    """.split()  # noqa: SIM905
+)
 
 
 def _is_figure(value: Any) -> bool:
@@ -41,6 +47,7 @@ def _is_segment(value: Any) -> bool:
     return (
         _is_scored(value)
         and value.get("verdict") in (None, "supported", "worse", "undecided")
+        and all(_number(value[key]) for key in value.keys() & _NUMBERS)
         and all(_is_figure(value[key]) for key in value.keys() - {"first", "last", "verdict"})
     )
 

@@ -107,8 +107,8 @@ def check_data(
     if (between := int(replacements(history)[1].sum()) - found.revised.count) > 0:
         findings.passed(
             "data",
-            f"{name}: {counted(between, 'value')} stood in the log between a first and a latest one, "
-            "and could not be compared. The timeline shows when.",
+            f"{name}: {counted(between, 'further change')} to values. What stood between a first and a latest one "
+            "could not be compared; the timeline shows when it did.",
         )
 
 
