@@ -45,6 +45,8 @@ class LoggedBook(Book):
             self._read(log, group, size, bases)
         if plan.terms.kind != "ranking" and self.made.any():  # ranks would be turned over
             self.calls[self.made] = _final(plan, [""] * width, self.calls[self.made])
+        elif ((self.calls < 1) | (self.calls > width)).any():
+            raise VerificationError("A logged rank is no place among the series.")
 
     def _read(self, log: Log, entries: list[Entry], width: int, bases: Ints) -> None:
         blobs = [log.blob(entry, CALLS) for entry in entries]

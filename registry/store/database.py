@@ -67,7 +67,8 @@ class Database:
             run = self._connection.execute
             run("PRAGMA synchronous = EXTRA")  # under FULL, a power cut can still undo the last commit
             run("PRAGMA trusted_schema = OFF")  # `verify` may be given a stranger's file
-            empty = not run("SELECT count(*) FROM sqlite_master").fetchone()[0]
+            kinds = dict(run("SELECT lower(name), type FROM sqlite_master WHERE type IN ('table', 'view')"))
+            empty = not kinds
             application, version = (
                 run(f"PRAGMA {name}").fetchone()[0] for name in ("application_id", "user_version")
             )
@@ -82,6 +83,10 @@ class Database:
         if version > FORMAT:
             raise UnavailableError(
                 f"{self.path} has format {version}, from a later release.", "Upgrade registry."
+            )
+        if b"view" in map(kinds.get, (b"entries", b"blobs", b"checkpoints")):  # a view need never end
+            raise VerificationError(
+                f"{self.path} is damaged: a table is a view.", "Restore it from a backup."
             )
 
     @contextmanager
