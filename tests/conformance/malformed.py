@@ -5,6 +5,7 @@ import zipfile
 
 from conformance.dishonest import short
 from conformance.recipe import fails
+from record import scenarios as made
 from registry.ledger.note import SignerKey, sign_note
 from support.owner import method
 from support.simulator import Simulator, encode, zipped
@@ -174,6 +175,14 @@ def body_without_a_field(owner):
 def blob_of_the_wrong_length(owner):
     simulator = short(owner)
     simulator.first("append").blobs["values/level"] += bytes(3)
+    return simulator
+
+
+@fails("replay", "no place among the series")
+def rank_out_of_range(owner):
+    simulator = Simulator(made.running(owner, "ranking"), withhold="rule")
+    calls = simulator.last("calls")
+    calls.put("calls", [*calls.numbers("calls")[:-1], 99])
     return simulator
 
 

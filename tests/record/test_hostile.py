@@ -3,10 +3,12 @@
 import io
 import json
 import os
+import sqlite3
 import struct
 import subprocess
 import sys
 import zipfile
+from contextlib import closing
 
 import pytest
 
@@ -99,3 +101,12 @@ def test_pipe_as_a_target_is_not_waited_for(tmp_path):
     for target in (tmp_path, tmp_path / "record.zip"):
         with pytest.raises(registry.UnavailableError, match="not a file"):
             registry.verify(target)
+
+
+def test_database_whose_log_is_a_view_is_refused(offline):
+    with closing(sqlite3.connect(offline.path)) as database:
+        database.executescript(
+            "ALTER TABLE entries RENAME TO kept; CREATE VIEW entries AS SELECT * FROM kept;"
+        )
+    with pytest.raises(registry.VerificationError, match="a table is a view"):
+        offline.verify()
