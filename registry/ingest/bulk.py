@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from registry.data.memory import reuse_freed_memory
 from registry.data.panel import Floats
 from registry.errors import InputError
 from registry.ingest.dates import MAX_DATES, readings
@@ -139,6 +140,7 @@ def _blocks(data: bytes, start: int, separator: str, plan: Plan) -> Iterator[tup
     """
     tail = data.rfind(b"\n", 0, max(len(data) - EDGE, 0)) + 1
     size = max(BLOCK, min(plan.width * _BLOCK_PER_COLUMN, _MAX_BLOCK) if plan.width > 100 else 0)
+    reuse_freed_memory()
     quotes = 0  # odd while a quoted cell runs on past a line's end
     while start < tail:
         second, end = _line_end(data, start), min(_line_end(data, start + size), tail)

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from registry.data.memory import reuse_freed_memory
 from registry.data.panel import Bools, Floats, Ints
 from registry.rules.terms import Terms
 from registry.rules.values import TOLERANCE, known
@@ -46,6 +47,7 @@ class Scorecard:
         *,
         default_baseline: bool,
     ) -> None:
+        reuse_freed_memory()
         self.terms, self.series = terms, series
         self.kind = kind = KINDS[terms.kind](terms, series, outcomes)
         self.headline: Headline = kind.headline

@@ -11,6 +11,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from registry.data.memory import reuse_freed_memory
 from registry.data.panel import Bools, Floats, Ints, Panel
 from registry.errors import InputError
 from registry.rules.formula import Lesson
@@ -52,6 +53,7 @@ class Study:
         self, rule: Rule, panel: Panel, source: Source, origins: Ints, outcomes: Outcomes | None = None
     ) -> None:
         """`origins` are rows whose windows the panel holds; there is at least one."""
+        reuse_freed_memory()
         self.rule, self.panel, self.source, self.origins = rule, panel, source, origins
         terms = rule.terms
         outcomes = outcomes or measure(terms, panel, origins, origins + terms.horizon)
