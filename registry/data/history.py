@@ -58,8 +58,7 @@ class History:
 
     def _first_entry(self, cells: Cells, keys: Codes, count: int) -> Ints:
         first = np.full(count, ABSENT)
-        # Of repeated indices the last is assigned, so going backwards leaves the earliest.
-        first[keys[::-1]] = np.repeat(self.entries, np.diff(cells.starts))[::-1]
+        np.minimum.at(first, keys, np.repeat(self.entries, np.diff(cells.starts)))
         return first
 
     def row_arrivals(self, columns: Collection[str]) -> Ints:
