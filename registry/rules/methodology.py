@@ -51,6 +51,11 @@ class Methodology:
         """The rule's text without regard to spacing, comments or spare brackets."""
         return self.node.text if self.node else ""
 
+    @property
+    def unused(self) -> list[str]:
+        """The parameters that the rule never reads."""
+        return [name for name in self.grid.names if self.node and name not in self.node.parameters]
+
     def check(self, columns: Collection[str], series: Sequence[str]) -> None:
         """Raises InputError, naming the key, unless this can run on these columns and series."""
         terms, named = self.terms, tuple(series) != UNNAMED
@@ -65,9 +70,12 @@ class Methodology:
             if not named and (picked or key == "universe" or node.find("rank")):
                 raise InputError(f"`{key}` needs a panel, but the dataset has a single series.")
             _require(key, "series", picked, series)
-        if self.node and (unused := [name for name in self.grid.names if name not in self.node.parameters]):
-            raise InputError(f"`parameters.{unused[0]}` is not used by `rule`.", "Use it or remove it.")
-        listed = terms.universe if isinstance(terms.universe, tuple) else None
+        if self.node and self.node.find("rank") and terms.universe is None and terms.sole_series is not None:
+            raise InputError(
+                f"`rule` uses `rank`, but `{terms.outcome_key}` leaves only {terms.sole_series!r} to rank.",
+                "Name the outcome's column alone, without a series.",
+            )
+        listed = terms.listed
         _require("universe", "series", listed or (), series)
         if terms.kind == "ranking":
             if len(series) < 2:

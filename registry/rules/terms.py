@@ -121,7 +121,7 @@ class Terms:
         found = {self.outcome_key: self.outcome}
         if self.cash is not None:
             found["cash"] = self._parse_plain("cash")
-        if self._universe is not None:
+        if self.universe is not None and self._universe is not None:
             found["universe"] = self._universe
         if self.baseline is not None:
             found["baseline"] = self.parse_rule(self.baseline, "baseline")
@@ -142,6 +142,19 @@ class Terms:
         return frozenset[str]().union(*(node.columns for node in self.expressions.values()))
 
     @cached_property
+    def sole_series(self) -> str | None:
+        """The first series named by an outcome that is the same for all of them, such as `close["SPY"]`."""
+        columns = self.outcome.find("column")
+        return columns[0].names[1] if columns and all(len(each.names) > 1 for each in columns) else None
+
+    @property
+    def listed(self) -> tuple[str, ...] | None:
+        """The universe, where it is a list. By default one outcome gets one call, not one for every series."""
+        if self.universe is None and self.sole_series is not None:
+            return (self.sole_series,)
+        return self.universe if isinstance(self.universe, tuple) else None
+
+    @cached_property
     def eligible(self) -> Node:
         """In a panel, the series that may get a call: in the universe, with a value, and no benchmark."""
         own = [column for column in self.outcome.find("column") if len(column.names) == 1]
@@ -159,8 +172,8 @@ class Terms:
 
     @cached_property
     def _universe(self) -> Node | None:
-        if isinstance(self.universe, tuple):
-            return Node("among", names=self.universe)
+        if self.listed is not None:
+            return Node("among", names=self.listed)
         return None if self.universe is None else self._parse_plain("universe")
 
     def _parse_plain(self, key: str) -> Node:
@@ -184,7 +197,8 @@ class Terms:
             raise InputError("`top` is missing.", "Say how many series are held, like `top = [3, 5]`.")
         if self.kind == "position" and self.every != self.horizon:
             raise InputError(
-                "A position is held until the next, so `every` must equal `horizon`.", "Remove `every`."
+                "A position is held until the next, so `every` must equal `horizon`.",
+                f"To trade every {self.every} periods, write `horizon = {self.every}` and remove `every`.",
             )
         if self.deadline is not None and (self.kind, self.calls_from) != ("forecast", "submitted"):
             raise InputError("`deadline` applies only to submitted forecasts.", "Remove it.")
@@ -203,6 +217,11 @@ class Terms:
         if not self.outcome_columns:
             raise InputError(
                 f"`{self.outcome_key}` reads no column.", "Name the column that holds the outcome."
+            )
+        if self.kind == "ranking" and self.sole_series is not None:
+            raise InputError(
+                f"`{self.outcome_key}` is the same for every series, so there is nothing to rank.",
+                "Name the column alone, without a series.",
             )
         if self.kind != "forecast" and (found := self.outcome.find(*OVER_TIME, "rank")):
             raise InputError(

@@ -53,7 +53,7 @@ def normalise(terms: Terms, series: Sequence[str], raw: Floats) -> Floats:
     """
     if np.isinf(raw).any():
         raise InputError("A call must be a finite number.")
-    listed = set(terms.universe) if isinstance(terms.universe, tuple) else set(series)
+    listed = set(terms.listed or series)
     for place in np.flatnonzero(~np.isnan(raw).all(axis=0)).tolist():
         if series[place] and series[place] not in listed:
             raise InputError(f"{series[place]!r} is outside the `universe`.", "Leave it out of the call.")

@@ -36,7 +36,7 @@ def parameter_path(
             "a step of at least 1."
         )
     rule, anchor = Rule.of(methodology, None).only(fit.index), int(np.searchsorted(panel.periods, fit.anchor))
-    if node.columns or terms.universe:
+    if node.columns or terms.universe or terms.listed:
         first, formula = anchor, rule.formula(panel, anchor, max(rows - 1, anchor))
     else:
         first, formula = (

@@ -18,7 +18,7 @@ from registry.scoring.kinds import KINDS
 from registry.scoring.kinds.position import Position
 from registry.scoring.scorecard import apart
 from registry.scoring.sources import Rule, RunCode, Source
-from registry.scoring.statistics import bootstrap
+from registry.scoring.statistics import bootstrap, sharpe
 from registry.scoring.study import Calls, Study, check_work, first_best
 from registry.scoring.validation import validate
 
@@ -172,10 +172,11 @@ def _reporting(calls: Calls, study: Study, progress: Progress) -> Calls:
 
 
 def _sharpe_variance(study: Study, columns: dict[str, Floats]) -> float | None:
+    """None where the settings all score alike: a variance of 0 would make every other trial free."""
     if not isinstance(study.kind, Position):
         return None
     ratios = columns["sharpe"][known(columns["sharpe"])]
-    return figure(ratios.var(ddof=1) / study.kind.per_year) if len(ratios) > 1 else None
+    return figure(ratios.var(ddof=1) / study.kind.per_year) if sharpe.moments(ratios) else None
 
 
 def _reality_check(study: Study, calls: Calls, common: Bools) -> dict[str, Any] | None:

@@ -60,10 +60,10 @@ def _used(studies: Sequence[Study]) -> dict[str, Collection[str] | None]:
     for study in studies:
         terms, rule = study.terms, study.methodology.node
         named = None
-        if isinstance(terms.universe, tuple):
+        if terms.listed:
             nodes = [*terms.expressions.values(), *([rule] if rule else [])]
             picked = [name for node in nodes for column in node.find("column") for name in column.names[1:]]
-            named = {*terms.universe, *picked, *filter(None, [terms.benchmark])}
+            named = {*terms.listed, *picked, *filter(None, [terms.benchmark])}
         for column in study.methodology.columns:
             before = used.get(column, set())
             used[column] = None if named is None or before is None else before | named

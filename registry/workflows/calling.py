@@ -6,7 +6,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from registry.data.panel import Floats
+from registry.data.panel import UNNAMED, Floats
 from registry.data.periods import parse_period
 from registry.errors import InputError, RefusedError
 from registry.ingest.options import parse_typed_number, shown
@@ -55,6 +55,8 @@ def _values(study: Study, call: Call) -> tuple[dict[str, float], Floats]:
                 f"{study.terms.dataset} is a panel.", f"Give SERIES=VALUE for each, like {series[0]}=1."
             )
         call = {series[0]: call}
+    elif tuple(series) == UNNAMED and set(call.keys()) - set(series):
+        raise InputError(f"{study.terms.dataset} has a single series.", "Give the value alone, with no name.")
     values = {str(name): _number(study, value) for name, value in call.items()}
     if not values:
         raise InputError("The call is empty.", "Give a value.")

@@ -90,6 +90,8 @@ def propose(session: Session, method: Method) -> Proposal:
         raise InputError(f"`dataset`: {error.message}", error.next_step) from None
     columns, calendar = dataset.extent["columns"], dataset.calendar
     method.methodology.check(columns, series_of(dataset))
+    for name in method.methodology.unused:
+        session.observer.warn(f"`parameters.{name}` is not used by `rule`, but its values count as trials.")
     if CODE in method.blobs:
         from registry.runner import check_source
 

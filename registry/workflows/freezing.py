@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from registry.errors import InputError, UnavailableError
+from registry.errors import UnavailableError
 from registry.protocol.catalogue import Experiment
 from registry.protocol.fitting import Fitted, fit_methodology
 from registry.protocol.grid import grid_rows
@@ -127,7 +127,9 @@ def fit(session: Session, source: MethodSource, reason: str | None) -> Report:
         if frozen:
             return _as_frozen(session, frozen)
         if method.methodology.terms.calls_from == "submitted":
-            raise InputError("`submitted` calls have nothing to fit.", "Run `registry freeze` on the file.")
+            experiment = log_draft(session, propose(session, method))
+            session.observer.warn("Submitted calls have nothing to fit, so only the methodology was logged.")
+            return report_of(session, experiment, None, {"grid": []})
         study, fitted = _fit(session, propose(session, method), "fit")
         for sentence in as_written(study):  # now, while it can still be mended
             session.observer.warn(sentence)

@@ -114,7 +114,6 @@ def test_code_and_submitted_calls_have_keys_of_their_own():
         ({"rule": "abs(" * 150 + "close" + ")" * 150}, "nested"),
         ({"rule": "(0 < " * 40 + "close" + " < 1)" * 40}, "operations"),
         ({"rule": "close + " * 600 + "1"}, "longer"),
-        ({"parameters": {"n": 1}}, "`parameters.n` is not used"),
         ({"rule": "volume", "parameters": {"volume": 1}}, "name of a column"),
         ({"rule": "n", "baseline": "n", "parameters": {"n": 1}}, "only `rule` may use parameters"),
         ({"parameters": {"n": ["a"]}}, "`parameters.n`"),
