@@ -145,9 +145,8 @@ def _card(report: Json, name: str) -> Card:
         meaning = "A call counts here only if it is attested in time."
     lines = [counted(segment["n"], "prospective observation" if name == "prospective" else "call")]
     if segment.get("headline") is not None:
-        lines.insert(
-            0, f"{report['headline']['label']}; baseline {headline(report, segment['baseline_headline'])}"
-        )
+        label = report["headline"]["label"] + " per call" * (report["kind"] == "ranking")
+        lines.insert(0, f"{label}; baseline {headline(report, segment['baseline_headline'])}")
     elif segment["n"] and report["holdout_status"] == "sealed":
         lines.append("not shown while the holdout is sealed")
     lines += ["owner-reported"] * bool(report["owner_reported"])

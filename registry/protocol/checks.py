@@ -21,7 +21,9 @@ def figure(report: Report, value: float | None) -> str:
         return "undefined"
     if not report["headline"]["percent"]:
         return f"{value:,.0f}" if 1e4 <= abs(value) < 1e12 else f"{value:.4g}"
-    return f"{value:.1%}" if report["kind"] == "direction" else f"{value:.2%}"
+    # A day's return is a few hundredths of a per cent.
+    decimals = 1 if report["kind"] == "direction" else 3 if abs(value) < 0.001 else 2
+    return f"{value:z.{decimals}%}" if abs(value) < 1e9 else f"{100 * value:.4g}%"
 
 
 def _scored(report: Report, name: str) -> Report | None:
@@ -157,9 +159,11 @@ def _loss(report: Report) -> Answer:
     if edge <= 0:
         return None, f"The {report['headline']['label']} went from {moved}; it had no edge in sample to lose."
     share = "none" if kept <= 0 else "all" if kept >= edge else f"{kept / edge:.0%}"
+    rival = " to ".join(figure(report, each["baseline_headline"]) for each in (before, after))
     return (
         kept >= edge / 2,
-        f"The {report['headline']['label']} went from {moved}, keeping {share} of its edge.",
+        f"The {report['headline']['label']} went from {moved}, and the baseline's from {rival}, so it kept "
+        f"{share} of its edge.",
     )
 
 

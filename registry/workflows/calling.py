@@ -55,13 +55,12 @@ def _values(study: Study, call: Call) -> tuple[dict[str, float], Floats]:
                 f"{study.terms.dataset} is a panel.", f"Give SERIES=VALUE for each, like {series[0]}=1."
             )
         call = {series[0]: call}
-    elif tuple(series) == UNNAMED and set(call.keys()) - set(series):
-        raise InputError(f"{study.terms.dataset} has a single series.", "Give the value alone, with no name.")
     values = {str(name): _number(study, value) for name, value in call.items()}
     if not values:
         raise InputError("The call is empty.", "Give a value.")
     for name in values.keys() - set(series):
-        raise InputError(f"{study.terms.dataset} has no series {shown(name)}.", "Append its history first.")
+        step = "Give the value alone." if tuple(series) == UNNAMED else "Append its history first."
+        raise InputError(f"{study.terms.dataset} has no series {shown(name)}.", step)
     raw = np.array([[values.get(name, np.nan) for name in series]])
     return values, normalise(study.terms, series, raw)[0]
 

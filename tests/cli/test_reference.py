@@ -8,6 +8,7 @@ import click
 import pytest
 
 import registry
+from registry.attest.pinned import DEFAULT_AUTHORITIES
 from registry_cli.invocation import Invocation
 from registry_cli.main import main
 from support import ROOT
@@ -78,3 +79,8 @@ def test_the_command_line_uses_only_the_public_api():
     source = "".join(path.read_text() for path in (ROOT / "cli").rglob("*.py"))
     assert not re.search(r"^\s*(from registry[. ]|import registry\.)", source, re.MULTILINE)
     assert set(re.findall(r"\bregistry\.(?!db\b)(\w+)", source)) <= set(registry.__all__)
+
+
+def test_the_way_online_names_the_default_authorities():
+    for text in (COMMANDS["stamp"].help, SECTIONS["stamp"]):
+        assert tuple(re.findall(r"https?://[\w./]+", text)) == DEFAULT_AUTHORITIES

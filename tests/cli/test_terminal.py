@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+import registry
 from registry_cli.screen import width_of, wrap
 from support import DATA
 from support.owner import ASHWIN, method
@@ -173,3 +174,17 @@ def test_no_text_can_steer_the_terminal(offline, shell):
 def test_wide_characters_wrap_and_long_words_do_not():
     assert max(map(width_of, wrap("\u682a\u4fa1" * 100, 40))) <= 40
     assert wrap(f"see {'k' * 90} now", 40) == ["see", "k" * 90, "now"]
+
+
+def test_a_lone_experiment_has_one_bar_and_its_lost_edge_is_shown_beside_the_baseline(cli):
+    cli("freeze ashwin.toml")
+    shown = cli.text("evaluate ashwin")
+    assert "The bar is 20." in shown
+    assert "50.0% on the holdout, and the baseline's from 58.6% to 55.6%, so it kept none" in shown
+
+
+@pytest.mark.parametrize(
+    ("value", "shown"), [(0.0123, "1.23%"), (0.00052, "0.052%"), (-1e-9, "0.000%"), (1e200, "1e+202%")]
+)
+def test_a_mean_return_of_any_size_is_legible(value, shown):
+    assert registry.figure({"kind": "ranking", "headline": {"percent": True}}, value) == shown

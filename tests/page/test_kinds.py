@@ -7,11 +7,11 @@ import pytest
 from page.records import KINDS, Page, results_of
 
 OWN_ROWS = {
-    "direction": ("Hits", "hits", "{:,}"),
-    "position": ("Deepest fall", "max_drawdown", "{:.1%}"),
-    "forecast": ("Mean absolute error", "mae", "{:.4g}"),
-    "probability": ("Brier score", "brier", "{:.4g}"),
-    "ranking": ("Top 2: mean excess return", "mean_excess", "{:.2%}"),
+    "direction": ("Hits", "hits", "{:,}".format),
+    "position": ("Deepest fall", "max_drawdown", "{:.1%}".format),
+    "forecast": ("Mean absolute error", "mae", "{:.4g}".format),
+    "probability": ("Brier score", "brier", "{:.4g}".format),
+    "ranking": ("Top 2: mean excess return", "mean_excess", lambda x: f"{x:.{3 if abs(x) < 0.001 else 2}%}"),
 }
 
 
@@ -26,7 +26,7 @@ def test_segments_stand_side_by_side_with_the_figures_of_the_report(record, kind
     heading, key, written = OWN_ROWS[kind]
     segments = [report["segments"][name] for name in ("in_sample", "holdout", "prospective")]
     assert page.row("Figure") == ["In sample", "Historical out-of-sample", "Prospective"]
-    assert page.row(heading) == [written.format(each[key]) for each in segments]
+    assert page.row(heading) == [written(each[key]) for each in segments]
     assert page.row("Calls scored") == [f"{each['n']:,}" for each in segments]
     assert ("Series" in page.row("Window")) == (panel or kind == "ranking")
     assert not re.search(r"\b(None|nan|inf)\b|verified|\blive\b", page.text)

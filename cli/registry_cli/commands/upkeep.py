@@ -58,7 +58,12 @@ def log(run: Invocation, name: str | None, last: int | None) -> None:
 def stamp(run: Invocation, tsa: tuple[str, ...], tsa_roots: tuple[str, ...], reason: str | None) -> None:
     """Ask for the timestamp that is owed.
 
-    Authorities and roots given here are used from now on.
+    Authorities and roots given here are used from now on. To take an offline registry online, give --tsa
+    the public authorities, whose roots every reader already trusts:
+
+    \b
+    https://timestamp.sigstore.dev/api/v1/timestamp
+    http://timestamp.digicert.com
     """
     run.show(run.open().stamp(tsa=tsa, tsa_roots=tsa_roots, reason=reason), views.stamped)
 

@@ -16,7 +16,8 @@ def created(screen: Screen, found: Document) -> None:
     _pair(screen, found)
     if found["offline"]:
         screen.say(
-            "It is offline: no call can be prospective until `registry stamp --tsa URL` names an authority."
+            "It is offline: no call can be prospective until `registry stamp --tsa URL` names an authority. "
+            "`registry stamp --help` lists the public ones."
         )
     else:
         screen.say("Timestamps will come from these authorities, who see only a hash:")

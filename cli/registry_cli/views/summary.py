@@ -64,11 +64,12 @@ def _verdict(found: Document) -> Cell | None:
     family = counted(found["experiments_frozen"], "frozen experiment")
     e_value = f"{number(segment.get('e_value'))} (highest {number(segment.get('e_highest'))})"
     e_value = "withheld" if segment.get("e_value") is None else e_value
+    allowance = f", and {number(segment.get('family_bar'))} allowing for the log's {family}"
     text = (
         f"{segment['verdict']}, on whether prospective calls {_TESTS[found['kind']]} the baseline"
         f"{' scaled to the same in-sample volatility' * scaled}. "
-        f"The e-value is {e_value}. The bar is {number(segment.get('bar'))}, "
-        f"and {number(segment.get('family_bar'))} allowing for the log's {family}."
+        f"The e-value is {e_value}. The bar is {number(segment.get('bar'))}"
+        f"{allowance * (found['experiments_frozen'] > 1)}."
     )
     return text, _VERDICTS.get(str(segment["verdict"]), "plain")
 
