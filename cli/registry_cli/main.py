@@ -1,5 +1,7 @@
 """The `registry` command."""
 
+import gc
+
 import click
 
 import registry
@@ -33,3 +35,12 @@ from registry_cli.parsing import Program, printing
 )
 def main() -> None:
     """Preregister a rule, append observations, and publish a track record that a stranger can recompute."""
+
+
+def run() -> None:
+    """The program. Nearly all that it builds lasts until it ends, so looking for garbage is mostly waste."""
+    gc.set_threshold(200_000)
+    try:
+        main()
+    finally:
+        gc.freeze()

@@ -16,6 +16,8 @@ from registry.ledger.merkle import Tree
 from registry.ledger.note import SignerKey, VerifierKey, verify_note
 from registry.ledger.strict_json import decode_object
 
+_SMALL = 1024  # bytes; a blob up to this size is kept once it is checked
+
 
 class Source(Protocol):
     """Where openings come from. None means that one is withheld."""
@@ -34,6 +36,7 @@ class Log:
         self.source = source
         self._check = check
         self._bodies: dict[int, Body] = {}
+        self._blobs: dict[str, Opening] = {}
         self._kinds: defaultdict[str, list[Entry]] = defaultdict(list)
         self.extend(leaves)
 
@@ -77,11 +80,15 @@ class Log:
 
     def opening(self, entry: Entry, role: str) -> Opening:
         commitment = self.body(entry)["blobs"].get(role)
+        if opening := self._blobs.get(commitment):
+            return opening
         opening = None if commitment is None else self.source.blob(commitment)
         if opening is None:
             raise VerificationError(f"The blob {role!r} of {entry} is missing.")
         if not opening.opens(commitment):
             raise VerificationError(f"The blob {role!r} of {entry} does not match its commitment.")
+        if len(opening.content) <= _SMALL:
+            self._blobs[commitment] = opening
         return opening
 
     @property

@@ -3,13 +3,15 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from registry.protocol.replay import Replay
 
 COLUMNS = ("origin", "first", "last", "segment", "series", "call", "baseline", "outcome")
+Table = dict[str, NDArray[Any]]
 
 
-def call_table(found: Replay, latest: int | None = None) -> dict[str, list[Any]]:
+def call_table(found: Replay, latest: int | None = None) -> Table:
     """Columns by name, NaN where there is none; with `latest`, for that many windows at most.
 
     A single series has a row for each window, missed or not. A panel has one for each series held.
@@ -38,7 +40,7 @@ def call_table(found: Replay, latest: int | None = None) -> dict[str, list[Any]]
     periods = np.unique([each[windows] for each in (schedule.opens, schedule.starts, schedule.ends)])
     labels = np.array(list(map(found.label, periods.tolist())), object)
     columns = [
-        labels[np.searchsorted(periods, each[rows])]
+        labels[np.searchsorted(periods, each[windows])][places]
         for each in (schedule.opens, schedule.starts, schedule.ends)
     ]
     columns += [
@@ -48,4 +50,4 @@ def call_table(found: Replay, latest: int | None = None) -> dict[str, list[Any]]
         played.baseline_book.calls[rows, series],
     ]
     columns.append(outcomes[places, series])
-    return {name: column.tolist() for name, column in zip(COLUMNS, columns, strict=True)}
+    return dict(zip(COLUMNS, columns, strict=True))

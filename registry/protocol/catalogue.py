@@ -6,12 +6,16 @@ It is built from the leaves, which every reader has, and opens a body only when 
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from registry.data.periods import Calendar, parse_close, parse_period
 from registry.errors import InputError, VerificationError
 from registry.ledger.entries import Body, Entry
 from registry.ledger.log import Log
 from registry.protocol.bodies import check_leaf, is_name, is_understood
+
+if TYPE_CHECKING:
+    from registry.protocol.reads import Read
 
 
 class _Subject:
@@ -29,6 +33,7 @@ class Dataset(_Subject):
         super().__init__(log, ordinal)
         # By position, the new series and all blobs of each append that has been opened and checked.
         self.batches: dict[int, tuple[list[str], dict[str, bytes]]] = {}
+        self.reads: list[Read] = []  # those decoded so far
 
     @property
     def is_open(self) -> bool:

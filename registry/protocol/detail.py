@@ -87,7 +87,7 @@ def _default_path(found: Replay) -> list[dict[str, Any]] | None:
 
 def _recent_calls(found: Replay) -> list[dict[str, Any]]:
     table = call_table(found, RECENT_CALLS)
-    rows = list(zip(*table.values(), strict=True))[-RECENT_CALLS:]
+    rows = zip(*(column[-RECENT_CALLS:].tolist() for column in table.values()), strict=True)
     return [
         {name: cell if cell == cell else None for name, cell in zip(table, row, strict=True)} for row in rows
     ]

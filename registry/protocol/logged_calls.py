@@ -71,7 +71,7 @@ class LoggedBook(Book):
 
 
 class VouchedBook(RuleBook):
-    """Python code's logged calls, credited as if replayed. It is for those who ran the code."""
+    """Logged calls, credited as if replayed. It is for those who made them, or have run the code that did."""
 
     def __init__(
         self, schedule: Schedule, caller: Caller, on_trust: Collection[str], logged: LoggedBook

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from registry.protocol.call_table import call_table
+from registry.protocol.call_table import Table, call_table
 from registry.protocol.detail import detail
 from registry.protocol.disclosure import Withheld
 from registry.protocol.replay import Replay, replay
@@ -42,7 +42,7 @@ class Publication:
             "reports": [each | {"detail": detail(study, found)} for study, found, each in drawn],
         }
 
-    def calls(self) -> dict[str, dict[str, list[Any]]]:
+    def calls(self) -> dict[str, Table]:
         return {found.study.terms.name: call_table(found) for found in self.replays if found}
 
 

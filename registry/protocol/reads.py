@@ -39,12 +39,14 @@ class Read(NamedTuple):
 
 def reads_of(catalogue: Catalogue, dataset: Dataset) -> list[Read]:
     """In the order logged. Linked datasets share a frequency, so one calendar reads them all."""
-    entries = sorted(entry for member in catalogue.linked(dataset) for entry in member.entries["read"])
-    bodies = [catalogue.log.body(entry) for entry in entries]
-    return [
-        Read(entry, body, Span(dataset.period(body["first"]), dataset.period(body["last"])))
-        for entry, body in zip(entries, bodies, strict=True)
-    ]
+    members = catalogue.linked(dataset)
+    for member in members:
+        for entry in member.entries["read"][len(member.reads) :]:
+            body = catalogue.log.body(entry)
+            member.reads.append(
+                Read(entry, body, Span(dataset.period(body["first"]), dataset.period(body["last"])))
+            )
+    return sorted((read for member in members for read in member.reads), key=lambda read: read.entry.at)
 
 
 def holdout_span(catalogue: Catalogue, experiment: Experiment) -> Span | None:

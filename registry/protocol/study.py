@@ -41,15 +41,14 @@ def is_panel(catalogue: Catalogue, dataset: int, at: int) -> bool:
 
 
 class Study:
-    def __init__(self, catalogue: Catalogue, experiment: Experiment, withheld: Withheld = NOTHING) -> None:
+    def __init__(
+        self, catalogue: Catalogue, experiment: Experiment, withheld: Withheld = NOTHING, *, own: bool = False
+    ) -> None:
+        """`own` says that the reader is the owner, who logged the calls and need not make costly ones again."""
         if experiment.fit is None:
             raise VerificationError(f"The experiment {experiment.name} was never fitted.")
-        self.catalogue, self.log, self.experiment, self.withheld = (
-            catalogue,
-            catalogue.log,
-            experiment,
-            withheld,
-        )
+        self.catalogue, self.log, self.experiment = catalogue, catalogue.log, experiment
+        self.withheld, self._own = withheld, own
         self.entry: Entry = experiment.fit
         self.body = body = self.log.body(self.entry)
         self.dataset = dataset = catalogue.dataset_of(experiment)
@@ -141,12 +140,13 @@ class Study:
         entries = self.experiment.entries["calls"]
         return LoggedBook(self.log, entries, self.plan, schedule, len(self.history.series))
 
-    def _book(self, schedule: Schedule, replayed: bool) -> Book:
+    def _book(self, schedule: Schedule, replayed: bool, void: bool) -> Book:
         if self.submitted:
             return submitted_book(self.log, self.submissions, self.plan, schedule, self.history.series)
         if not replayed:
             return self.logged_book(schedule)
-        if self.terms.calls_from == "code":
+        refits_logged = self._own and self.terms.refit and self.experiment.freeze and not void
+        if self.terms.calls_from == "code" or refits_logged:
             return VouchedBook(schedule, self.caller(), self.on_trust, self.logged_book(schedule))
         return RuleBook(schedule, len(self.history.series), self.caller(), self.on_trust)
 
@@ -161,7 +161,7 @@ class Study:
             history, void = self.history.without(early) if early else (self.history, self.history.periods[:0])
             schedule = self.schedule(history)
             frozen = self.entry.kind == "freeze"
-            book = self._book(schedule, replayed)
+            book = self._book(schedule, replayed, bool(early))
             played = play(self.plan, history, schedule, book, holdout=frozen and opened, later=frozen)
             self._played[key] = played, void
         return self._played[key]

@@ -1,50 +1,50 @@
-"""`calls.csv`: every published call, for a spreadsheet."""
+"""`calls.csv`: every published call, for a spreadsheet. A large panel has millions, so it goes in pieces."""
 
 import csv
 import io
-import math
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import repeat, zip_longest
-from typing import Any
+from collections.abc import Iterator, Mapping
+from itertools import chain, zip_longest
 
-from registry.data.cells import as_text
-from registry.protocol.call_table import COLUMNS
+import numpy as np
+
+from registry.data.cells import csv_header, csv_rows
+from registry.protocol.call_table import COLUMNS, Table
 from registry.protocol.figures import disagreement
 
-Tables = Mapping[str, Mapping[str, Sequence[Any]]]  # by experiment, then column
+Tables = Mapping[str, Table]  # by experiment
 
-_NUMBERS = ("call", "baseline", "outcome")
-
-
-def _cells(column: str, values: Sequence[Any]) -> Sequence[Any]:
-    if column in _NUMBERS:
-        return [value if math.isfinite(value) else "" for value in values]
-    defused = {text: as_text(text) for text in set(values)}
-    return [defused[text] for text in values]
+_NUMBERS = 3  # the last columns
 
 
-def _rows(tables: Tables) -> Iterator[tuple[Any, ...]]:
-    yield ("experiment", *COLUMNS)
+def _pieces(tables: Tables) -> Iterator[str]:
+    yield csv_header(["experiment", *COLUMNS])
     for name, table in tables.items():
-        yield from zip(repeat(name), *(_cells(column, table[column]) for column in COLUMNS), strict=False)
+        yield from csv_rows(
+            [np.full(len(table["origin"]), name, object), *(table[column] for column in COLUMNS)]
+        )
 
 
 def encode_calls_csv(tables: Tables) -> bytes:
-    stream = io.StringIO()
-    csv.writer(stream, lineterminator="\n").writerows(_rows(tables))
-    return stream.getvalue().encode()
+    return b"".join(map(str.encode, _pieces(tables)))
+
+
+def _with_numbers(row: list[str]) -> list[str | float]:
+    return [*row[:-_NUMBERS], *(cell and float(cell) for cell in row[-_NUMBERS:])]
 
 
 def first_false_line(content: bytes, tables: Tables) -> int | None:
     """Numbers may differ by rounding on another machine, and no more."""
-    if content == encode_calls_csv(tables):
+    stream = io.BytesIO(content)
+    if all(
+        stream.read(len(piece)) == piece for piece in map(str.encode, _pieces(tables))
+    ) and not stream.read(1):
         return None
     line = 0
     try:
-        stated = csv.reader(io.StringIO(content.decode(), newline=""))
-        for line, (theirs, ours) in enumerate(zip_longest(stated, _rows(tables), fillvalue=()), 1):
-            pairs = zip(theirs, ours, strict=True)
-            if disagreement([float(a) if isinstance(b, float) else a for a, b in pairs], ours):
+        stated = csv.reader(io.TextIOWrapper(io.BytesIO(content), "utf-8", newline=""))
+        found = csv.reader(chain.from_iterable(map(io.StringIO, _pieces(tables))))
+        for line, (theirs, ours) in enumerate(zip_longest(stated, found, fillvalue=[""]), 1):
+            if theirs != ours and disagreement(_with_numbers(theirs), _with_numbers(ours)):
                 return line
     except (ValueError, csv.Error):
         return max(line, 1)

@@ -137,7 +137,8 @@ def build_site(session: Session, claim: Claim) -> tuple[dict[str, bytes], dict[s
     openings = _openings(session, claim)
     disclosed = Catalogue(Log(session.log.leaves, Openings(openings), check_body))
     studies = [
-        Study(disclosed, disclosed.experiments[ordinal], claim.withheld) for ordinal in claim.experiments
+        Study(disclosed, disclosed.experiments[ordinal], claim.withheld, own=True)
+        for ordinal in claim.experiments
     ]
     _warn(session, studies)
     stated = {}

@@ -1,6 +1,6 @@
 """What the API returns: the command's JSON as a dict, with a little more for notebooks."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -13,7 +13,7 @@ class Report(dict[str, Any]):
     def __init__(
         self,
         document: Mapping[str, Any],
-        calls: Callable[[], Mapping[str, Sequence[Any]]],
+        calls: Callable[[], Mapping[str, Any]],
         detail: Callable[[], Mapping[str, Any] | None],
     ) -> None:
         super().__init__(document)

@@ -28,7 +28,7 @@ def study_of(session: Session, experiment: Experiment) -> Study:
         raise UnavailableError(
             f"{experiment.name} uses the scoring rules of a later release.", "Upgrade registry."
         )
-    return Study(session.catalogue, experiment)
+    return Study(session.catalogue, experiment, own=True)
 
 
 def warn_of_failures(session: Session, study: Study, launches: Launches, *, quote: bool) -> None:

@@ -11,7 +11,7 @@ import pytest
 
 pty = pytest.importorskip("pty")
 
-START = "from registry_cli.main import main; main()"
+START = "from registry_cli.main import run; run()"
 TYPED = ["append", "nakshatra", "--period", "2025-01", "--value", "level=100", "--reason", "Checked"]
 
 

@@ -143,3 +143,14 @@ def test_calls_logged_day_by_day_are_those_of_a_replay_through_any_revisions(off
     assert replayed["self_dated"]["n"] > 8
     assert logged["self_dated"]["n"] == replayed["self_dated"]["n"]
     assert logged["self_dated"]["headline"] == pytest.approx(replayed["self_dated"]["headline"], rel=1e-9)
+
+
+def test_a_monthly_report_repeats_no_refit_but_a_verifier_does(owner, monkeypatch):
+    owner.with_history().freeze(method(refit={"every": 1, "window": 24}))
+    owner.evaluate("ashwin")
+    owner.append_months()
+    with monkeypatch.context() as patched:
+        patched.setattr("registry.scoring.callers.refitted", None)
+        own = owner.published().report("ashwin")["segments"]
+    assert own["prospective"]["n"] == 6
+    assert owner.verified()["reports"][0]["segments"] == own
