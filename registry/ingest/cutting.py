@@ -11,6 +11,7 @@ from registry.ingest.headers import read_header
 from registry.ingest.numbers import is_gap, is_number
 from registry.ingest.strays import Position, check_undated, resembles_date
 from registry.ingest.table import Table
+from registry.ingest.text import SPACES
 
 _SAMPLED_CELLS = 20_000
 _MAX_TABLES = 1_000
@@ -34,9 +35,11 @@ def _numeric_columns(grid: Grid, rows: Sequence[int], date: int) -> list[int]:
 
 
 def _names_columns(grid: Grid, row: int, date: int, values: Sequence[int]) -> bool:
-    labels = [cell for at in values if (cell := grid.cell(row, at)) and not is_gap(cell)]
     if words.word(grid.cell(row, date)) in words.TIME:
-        return bool(labels)
+        return any(grid.cell(row, at) for at in values)
+    if grid.unit == "column" and not grid.cell(row, date):  # the flags beside a period's values
+        return False
+    labels = [cell for at in values if (cell := grid.cell(row, at)) and not is_gap(cell)]
     return 2 * len(labels) > len(values) and not any(map(is_number, labels)) and any(grid.rows[row][1:])
 
 
@@ -71,6 +74,19 @@ def _lacks_first_cell(grid: Grid, header: Sequence[str], run: Sequence[int], dat
         and all(len(grid.rows[row]) == len(header) + 1 for row in run)
         and any(grid.rows[row][-1] for row in run)
     )
+
+
+def _header_rows(grid: Grid, rows: range, run: Sequence[int], date: int) -> dict[int, list[str]]:
+    """The rows above a run that could name its columns, each with its cells over the right ones."""
+    top = [row for row in rows if any(grid.rows[row])][-_MAX_HEADER_ROWS:]
+    above = {row: grid.rows[row] for row in top}
+    # Spaces divide a sentence too, and only the count of its words tells it from a header.
+    spaced = grid.separator == SPACES
+    alone = top and (spaced or not any(any(above[row][1:]) for row in top[:-1]))
+    if alone and _lacks_first_cell(grid, above[top[-1]], run, date):
+        return {top[-1]: ["", *above[top[-1]]]}
+    width = max(len(grid.rows[row]) for row in run) if spaced else None
+    return {row: cells for row, cells in above.items() if width in (None, len(cells))}
 
 
 def _is_header(table: Table, cells: Sequence[str]) -> bool:
@@ -124,11 +140,8 @@ def cut(grid: Grid, date: int, series: str | None, across: list[int] | None = No
     tables: list[Table] = []
     start = 0
     for run, values in runs:
-        top = [row for row in range(start, run[0]) if any(grid.rows[row])][-_MAX_HEADER_ROWS:]
-        above = {row: grid.rows[row] for row in top}
-        if len(top) == 1 and _lacks_first_cell(grid, above[top[0]], run, date):
-            above[top[0]] = ["", *above[top[0]]]
-        lowest = above[top[-1]] if top else []
+        above = _header_rows(grid, range(start, run[0]), run, date)
+        lowest = next(reversed(above.values()), [])
         # A headed column that shows only gaps may be a series with few values.
         sample = _sample(grid, run)
         sparse = [

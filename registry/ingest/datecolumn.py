@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from registry.errors import InputError
 from registry.ingest import words
-from registry.ingest.dates import grain_of, is_bare_number, readings
+from registry.ingest.dates import CERTAIN, grain_of, is_bare_number, readings
 from registry.ingest.grid import Grid
 from registry.ingest.headers import same_header
 from registry.ingest.numbers import is_gap, is_number
@@ -76,7 +76,8 @@ def _candidate(grid: Grid, column: int, sample: Sequence[int], wanted: str | Non
     if not spelled and not asked and wanted != str(column + 1):
         numbers = sum(map(is_number, cells.values()))
         leading = [cells[row] for row in dated[:_SAMPLE]]
-        few = len(set(leading)) < 3 and column == 0 and "serial" not in readings(leading[0])
+        usual = CERTAIN in readings(leading[0]) or grain_of(leading[0]) != "daily"
+        few = len(set(leading)) < 3 and column == 0 and usual
         if 2 * len(dated) < numbers or not (
             _naming(label) or few or (len(dated) > 2 and are_spaced(leading))
         ):

@@ -31,9 +31,11 @@ _NUMERIC = re.compile(r"(\d+)(?:[.,](\d+))?", re.ASCII)
 _REMARK = re.compile(r"(?: ?(?:\*+|\([a-z]{1,4}\.?\)|\[\w{1,8}\]|\(\d\))| [pre]| \d\))$")
 _TIME = re.compile(
     r"(?:t|,? +|_)(\d\d?):(\d\d)(?::(\d\d)(?:[.,]\d+)?)? ?([ap]m)? ?"
-    r"(z|utc|gmt|(?!uhr)[a-z]{2,4})? ?([+-]\d\d(?::?\d\d)?)?(?: ?uhr| \(.*\)|\[.*\])?(?= \d{4}$|$)",
+    r"(z|utc|gmt|(?!uhr)[a-z]{2,4})? ?([+-]\d\d(?::?\d\d)?)?"
+    r"(?: ?uhr| \(.*\)|\[.*\]| [a-z]+/[a-z_/]+)?(?= \d{4}$|$)",
     re.ASCII,
 )
+_TIME_WITHOUT_COLONS = re.compile(r"(?<=\d{4})[ t](\d\d)(\.?)(\d\d)\2(\d\d)(?=z?$)", re.ASCII)
 _DAY_NAMES = (
     "(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|mo|di|mi|do|fr|sa|so|[a-z]+(?:tag|dag|di)|mittwoch|dimanche"
 )
@@ -111,6 +113,8 @@ def _numeric(whole: str, decimals: str) -> Readings:
         builders["serial"] = lambda: When(number - _SERIAL_OF_1970, second=second)
         if plausible and exact:
             builders["year.quarter"] = lambda: _quarter(year, number % 10)
+    elif size == 6 and plausible and exact and number % 100 == 13:  # the year as a whole
+        builders[CERTAIN] = lambda: _day(year, 1, 1, "yearly")
     elif size == 6 and plausible and exact:
         builders[CERTAIN] = lambda: _month(year, number % 100)
         builders["year.quarter"] = lambda: _quarter(year, number % 100)
@@ -120,6 +124,8 @@ def _numeric(whole: str, decimals: str) -> Readings:
             builders[CERTAIN] = lambda: _day(year, int(whole[4:6]), int(whole[6:8]))._replace(second=second)
     elif 9 <= size <= 19 and 10**8 <= (seconds := number // 1000 ** ((size - 8) // 3)) < 2**32:
         builders[CERTAIN] = lambda: When(seconds // DAY, second=seconds % DAY, zone="utc")
+    if exact and (size == 6 or (size == 8 and "1900" <= whole[4:] < "2100")):
+        return {**_possible(builders), **_spelled(f"{whole[:2]}-{whole[2:4]}-{whole[4:]}")}
     return _possible(builders)
 
 
@@ -147,6 +153,8 @@ def _spelled(text: str) -> Readings:
             builders[CERTAIN] = lambda: _day(a, b, c)
         case "nNY" | "nNn" if two_digit_end or shape == "nNY":
             builders[CERTAIN] = lambda: _day(c, b, a)
+            if shape == "nNn":
+                builders["ymd"] = lambda: _day(a, b, c)
         case "NnY" | "Nnn" if two_digit_end:
             builders[CERTAIN] = lambda: _day(c, a, b)
         case "nnY" | "nnn" if "," not in text and ":" not in text and (two_digit_end or shape == "nnY"):
@@ -162,6 +170,8 @@ def _spelled(text: str) -> Readings:
         case "nN" if text[:2].isdigit():
             builders[CERTAIN] = lambda: _month(a, b)
         case "nY" | "NY" | "MnY" | "Nn" if two_digit_end:
+            builders[CERTAIN] = lambda: _month(b, a)
+        case "nn" if text[2:3] == "/" and len(text) == 5:
             builders[CERTAIN] = lambda: _month(b, a)
         case "YQn" | "YnQ" | "YR" | "YRQ" | "YQR":
             builders[CERTAIN] = lambda: _quarter(a, b)
@@ -213,6 +223,7 @@ def readings(cell: str) -> Readings:
             return _spelled(cell)
         return _numeric(number[1], number[2] or "")
     text = _REMARK.sub("", " ".join(fold(cell.strip(_FOOTNOTES)).split()))
+    text = _TIME_WITHOUT_COLONS.sub(r" \1:\3:\4", text)
     if time := _TIME.search(text):
         return _timed(text, time)
     if span := _RANGE.fullmatch(text):

@@ -17,19 +17,27 @@ from registry.ingest.text import split_lone_column
 _LISTED = 6
 
 
+def _asked(options: ReadOptions, old: Layout) -> list[str]:
+    return [header for header in options.asked or old.columns.values() if isinstance(header, str)]
+
+
 def find_tables(grid: Grid, options: ReadOptions, old: Layout, account: Account) -> list[Table]:
     series, wanted = options.series or old.series, options.date or old.date
     found = datecolumn.candidates(grid, wanted)
     if not grid.blocks and not options.date:
         dated = found and found[0].spelled and found[0].sure and found[0].grain != "yearly"
-        if not dated and (joined := reshape.join_date_parts(grid) or reshape.unfold_years(grid)):
+        finer, asked = old.frequency in ("monthly", "quarterly"), _asked(options, old)
+        if not dated and (
+            joined := reshape.join_date_parts(grid, finer) or reshape.unfold_years(grid, asked)
+        ):
             grid, found = joined, datecolumn.candidates(joined, None)
         elif (
             top := reshape.find_periods_across(grid, next(iter(found), None), bool(old.across))
         ) is not None:
             turned, skipped, lines = reshape.transpose(grid, top)
             account.skip_lines(grid, skipped)
-            return cut(turned, 0, series, lines)
+            unfolded = reshape.unfold_years(turned, asked)
+            return cut(unfolded, 0, series) if unfolded else cut(turned, 0, series, lines)
     if not found:
         return []
     chosen = bool(options.date and options.asked) or bool(old.date and old.columns and not old.table)
@@ -94,8 +102,7 @@ def _pick(source: str, tables: list[Table], options: ReadOptions, old: Layout) -
         if not (options.aggregate or old.aggregate):
             left = _narrowed(left, lambda table: frequency in table.grains)
         left = _narrowed(left, lambda table: any(not is_finer(frequency, grain) for grain in table.grains))
-    headers = [header for header in options.asked or old.columns.values() if isinstance(header, str)]
-    left = _narrowed(left, lambda table: all(map(table.header.find, headers)))
+    left = _narrowed(left, lambda table: all(map(table.header.find, _asked(options, old))))
     if old.table and old.table[0] <= old.table[1] == len(tables):
         left = _narrowed(left, lambda table: table is tables[old.table[0] - 1])
     if len(left) == 1:

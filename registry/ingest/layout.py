@@ -27,6 +27,7 @@ class Layout:
     panel: bool | None = None
     date: str | None = None
     date_style: str | None = None
+    date_mark: str | None = None  # what divided day from month in the file that settled their order
     timezone: str | None = None
     decimal: Decimal | None = None
     separator: str | None = None  # of the file that settled the decimal mark
@@ -75,6 +76,7 @@ _VALID: dict[str, Callable[[Any], bool]] = {
     "panel": _flag,
     "date": _text,
     "date_style": STYLES.__contains__,
+    "date_mark": _text,
     "timezone": _text,
     "decimal": DECIMALS.__contains__,
     "separator": _text,

@@ -33,7 +33,7 @@ _GAP_MARKS = (
     "|#n/a|#n/a n/a|#na|#nv|#n/d|#n/b|#div/0!|#value!|#wert!|#valeur!|#ref!|#num!|#name?|#null!"
 )
 GAPS = frozenset(_GAP_MARKS.split("|"))
-_GAP = re.compile(r"[$€£]? ?[-\u2010-\u2015\u2212.\u2026*/·_]+ ?[%€]?|: ?@?[a-z]{1,3}|#n/a .*")
+_GAP = re.compile(r"[$€£]? ?[-\u2010-\u2015\u2212.\u2026*/·_]+ ?(?:[%€]|\(\w\))?|: ?@?[a-z]{1,3}|#n/a .*")
 
 # What a suffix multiplies by, as a power of ten. A doubtful one is also a status flag or a unit.
 SCALES = {
@@ -51,10 +51,10 @@ _CODES = (
 _CURRENCY = rf"(?:[A-Z]{{0,2}}\$|[€£¥₹₩₽₺₪฿¢円元]|{_CODES}|kr\.?|zł|Kč|Ft|Rs\.?|Fr\.)"
 _NUMBER = re.compile(
     rf"(?P<open>\()? ?(?P<sign>[+-])? ?(?P<before>{_CURRENCY}|%)? ?(?P<inner>[+(-])? ?"
-    r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?)(?P<power>[eE][+-]?\d{1,3})?(?P<minus>-)?"
+    r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?[.,]?)(?P<power>[eE][+-]?\d{1,3})?(?P<minus>-)?"
     rf"(?P<suffix> ?(?!{_CURRENCY}\)?$)[A-Za-z]{{1,3}}\.?)?"
     rf" ?(?P<after>{_CURRENCY}|%)? ?(?P<close>\))?"
-    r"(?: ?(?:[*†‡]+|\([A-Za-z]{1,4}\)|\[\w[\w ]{0,9}\])| [epr])?",
+    r"(?: ?(?:[*†‡]+|\((?:[A-Za-z]{1,4}|\d)\)|\[\w[\w ]{0,9}\])| [epr])?",
     re.ASCII,
 )
 _PLAINER: dict[int, int] = str.maketrans("\u2212\u2013\u2010\u2011\u00a0\u202f\u2009\u2019", "----   '")

@@ -22,7 +22,7 @@ from registry.ingest.sentinels import blank_gaps, declared_gaps
 from registry.ingest.series import row_series, series_keys, stack_series
 from registry.ingest.sources import Source, open_grids
 from registry.ingest.strays import check_widths
-from registry.ingest.styles import localise, read_dates
+from registry.ingest.styles import localise, order_mark, read_dates
 from registry.ingest.table import Table
 from registry.ingest.values import Column
 
@@ -117,16 +117,20 @@ def _read_dates(table: Table, options: ReadOptions, old: Layout, new: Layout) ->
     aggregated = options.aggregate or old.aggregate
     frequency = old.aggregated_from if aggregated else options.frequency or old.frequency
     label = set(words.tokens(table.header.labels[table.date]))
-    expected = old.date_style or ("year.quarter" if words.QUARTER & label else None)
+    mark = order_mark(cells.labels)
+    # Dates with other punctuation were written by another program, whose order may differ too.
+    remembered = old.date_style if not mark or old.date_mark in (None, mark) else None
+    expected = remembered or ("year.quarter" if words.QUARTER & label else None)
     dates, style = read_dates(cells.labels, where, options.date_order, expected, frequency)
-    if words.WEEK & label and all(when.grain == "monthly" for when in dates):
+    if words.WEEK & label and any(when.grain == "monthly" for when in dates):
         raise InputError(
             f"{where(0)}: {shown(cells.labels[0])} could be a month.", "Write weeks like 2024-W11."
         )
     if {"utc", "gmt"} & label:
         dates = [when._replace(zone=when.zone or "utc") if when.second else when for when in dates]
     dates, zone = localise(cells.labels, where, dates, options.timezone or old.timezone)
-    new.date_style = options.date_order or new.date_style or style
+    if options.date_order or (style and not new.date_style):
+        new.date_style, new.date_mark = options.date_order or style, mark
     new.timezone = zone or new.timezone
     return dates, cells.codes
 

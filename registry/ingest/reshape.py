@@ -1,16 +1,21 @@
 """Rewrites other arrangements of dates as one date in each row, so that a single reader serves them all."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple
 
+from registry.data.periods import first_day
 from registry.ingest import words
 from registry.ingest.datecolumn import Candidate, are_spaced
-from registry.ingest.dates import grain_of, is_bare_number, readings
+from registry.ingest.dates import CERTAIN, grain_of, is_bare_number, readings
 from registry.ingest.grid import Grid, check_text_cells
+from registry.ingest.headers import same_header
 from registry.ingest.numbers import is_gap, is_number
 
 _TOP = 60  # rows in which a header is looked for
+_LABELS = 20  # leading columns in which the parts of a date are looked for
 _COUNT = re.compile(r"(\d\d?)(?:\.0+)?")
 _PART_LETTERS = ((words.MONTH, "M"), (words.QUARTER, "Q"), (words.WEEK, "W"))
 
@@ -31,7 +36,8 @@ def _within_year(cell: str) -> bool:
     """Whether a cell names a month or a quarter, with no year."""
     if not cell or is_number(cell) or readings(cell):
         return False
-    return any(when.grain in ("monthly", "quarterly") for when in readings(f"2000 {cell}").values())
+    when = readings(f"2000 {cell}").get(CERTAIN)
+    return when is not None and when.grain in ("monthly", "quarterly")
 
 
 def _period(year: str, part: str, letter: str, day: str) -> str:
@@ -57,23 +63,25 @@ def _headed_parts(grid: Grid) -> _Parts | None:
     return None
 
 
-def _evident_parts(grid: Grid) -> _Parts | None:
-    """A first column of years with the names of months or quarters beside it, whatever their headers."""
-    rows = [row for row in range(len(grid.rows))[: 2 * _TOP] if _is_year(grid.cell(row, 0))]
-    if not rows:
-        return None
-    beside = [cell for row in range(rows[0], len(grid.rows))[:_TOP] if (cell := grid.cell(row, 1))]
-    named = [cell for cell in beside if _within_year(cell)]
-    return (
-        _Parts(rows[0] - 1, 0, 1, "M", None)
-        if len(set(named)) > 1 and 3 * len(named) > 2 * len(beside)
-        else None
-    )
+def _evident_parts(grid: Grid, expected: bool) -> _Parts | None:
+    """A column of years with the names of months or quarters to its right, whatever their headers."""
+    head = [cells[:_LABELS] for cells in grid.rows[: 2 * _TOP]]
+    years = ((row, at) for row, cells in enumerate(head) for at, cell in enumerate(cells) if _is_year(cell))
+    for first, year in islice(years, _LABELS):
+        for at in range(year + 1, len(head[first])):
+            beside = [cell for row in range(first, len(head)) if (cell := grid.cell(row, at))]
+            named = list(filter(_within_year, beside)) if _within_year(head[first][at]) else []
+            if len(set(named)) > (0 if expected else 1) and 3 * len(named) > 2 * len(beside):
+                return _Parts(first - 1, year, at, "M", None)
+    return None
 
 
-def join_date_parts(grid: Grid) -> Grid | None:
-    """Joins a column of years to one of months, quarters or weeks, and to one of days."""
-    if (parts := _headed_parts(grid) or _evident_parts(grid)) is None:
+def join_date_parts(grid: Grid, expected: bool) -> Grid | None:
+    """Joins a column of years to one of months, quarters or weeks, and to one of days.
+
+    Where periods within a year are `expected`, a single month's name is evidence enough.
+    """
+    if (parts := _headed_parts(grid) or _evident_parts(grid, expected)) is None:
         return None
     rows, year = [list(cells) for cells in grid.rows], ""
     used = parts.within, parts.day
@@ -89,14 +97,21 @@ def join_date_parts(grid: Grid) -> Grid | None:
     return replace(grid, rows=rows)
 
 
-def unfold_years(grid: Grid) -> Grid | None:
-    """Turns a row for each year, with a column for each month or quarter, into a row for each period."""
+def unfold_years(grid: Grid, asked: Sequence[str]) -> Grid | None:
+    """Turns a row for each year, with a column for each month or quarter, into a row for each period.
+
+    Where one of the table's own columns is `asked` for, such as the annual mean, it stays a yearly table.
+    """
     for top, header in enumerate(grid.rows[:_TOP]):
         parts = {at: cell for at, cell in enumerate(header[:_TOP]) if _within_year(cell)}
         months = [at for at, cell in parts.items() if grain_of(f"2000 {cell}") == "monthly"]
         chosen = months or list(parts)
-        if len(chosen) != (12 if months else 4):
+        starts = [first_day(readings(f"2000 {parts[at]}")[CERTAIN].day, "daily").month for at in chosen]
+        so_far = len(starts) > 1 and starts == list(range(1, 13, 1 if months else 3))[: len(starts)]
+        if not so_far and len(chosen) != (12 if months else 4):
             continue
+        if any(same_header(cell, wanted) for cell in header[chosen[0] :] for wanted in asked):
+            return None
         later = range(top + 1, len(grid.rows))
         year = next((at for at in range(chosen[0]) if any(_is_year(grid.cell(r, at)) for r in later)), None)
         if year is None:
@@ -139,7 +154,8 @@ def find_periods_across(grid: Grid, down: Candidate | None, expected: bool) -> i
     for row in range(min(_TOP, len(grid.rows) - 1, down.first + 1 if down else _TOP)):
         cells = _periods_across(grid, row)
         dates = [cell for cell in cells if readings(cell)]
-        if not dates or (len(dates) == 1 and not expected):
+        lone = expected and dates and not words.OTHER_DATE.search(words.word(cells[0]))
+        if len(dates) < (1 if lone else 2):
             continue
         others = [cell for cell in cells[cells.index(dates[0]) :] if is_number(cell) and not readings(cell)]
         spelled = not any(map(is_bare_number, dates))
@@ -152,6 +168,8 @@ def find_periods_across(grid: Grid, down: Candidate | None, expected: bool) -> i
             return row + 1
         for below in range(row + 1, len(grid.rows)):
             cells = [cell for at in columns if not is_gap(cell := grid.cell(below, at))]
+            if words.word(grid.cell(below, 0)) in words.TIME and any(map(readings, cells)):
+                break  # the periods themselves: that date was metadata
             if any(map(is_number, cells)):
                 return row
             if grid.cell(below, 0) and not all(map(readings, cells)):

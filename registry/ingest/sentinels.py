@@ -14,10 +14,14 @@ CUSTOMARY = ("-99.9", "-99.99", "-999", "-999.9", "-999.99", "-9999", "-9999.9",
 
 
 def declared_gaps(table: Table) -> list[str]:
-    """The customary stand-ins that the text around a table mentions in a sentence."""
-    sentences = [line for line in table.text if len(re.findall(r"[^\W\d]{2,}", line)) > 1]
-    mentioned = {found for line in sentences for found in re.findall(r"(?<!\w)-9+(?:\.9+)?(?![.,]?\d)", line)}
-    return [mark for mark in CUSTOMARY if mark in mentioned]
+    """The stand-ins in the text around a table: customary ones in any sentence, others beside "missing"."""
+    return [
+        mark
+        for line in table.text
+        for mark in re.findall(r"(?<![\w.,-])(?:-9|99)9+(?:\.9+)?(?![.,]?\d| ?%)", line)
+        if re.search(rf"missing\D{{0,40}}{mark}", line, re.I)
+        or (mark in CUSTOMARY and len(re.findall(r"[^\W\d]{2,}", line)) > 1)
+    ]
 
 
 def _is_far(mark: float, others: Floats) -> bool:

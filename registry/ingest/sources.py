@@ -81,9 +81,9 @@ def _unpack(source: str, data: bytes) -> dict[str, bytes] | None:
             return {"": _drain(source, gzip.GzipFile(fileobj=io.BytesIO(data)))}
         archive = zipfile.ZipFile(io.BytesIO(data))
         names = {name.lower() for name in archive.namelist()}
-        if names & {"content.xml", "xl/workbook.bin"}:
-            raise InputError(f"{source} is an ods or xlsb workbook, which is not read.", "Save it as xlsx.")
-        if "xl/workbook.xml" in names:
+        if "xl/workbook.bin" in names:
+            raise InputError(f"{source} is an xlsb workbook, which is not read.", "Save it as xlsx.")
+        if names & {"xl/workbook.xml", "content.xml"}:
             check_extent(source, archive)
             return None
         members = [

@@ -17,10 +17,13 @@ from registry.ingest.text import SPACES, looks_like_data
 Position = Literal["among", "above", "apart"]
 
 _SPLIT = re.compile(r",-?\d{1,3},\d{3}(?:\.\d+)?(?:,|$)")
+_DECIMALS = re.compile(r"-?\d{1,3}\.\d+|[\d,]+\.\d+ - [\d,]+\.\d+")  # a value, or a band of prices
 
 
 def resembles_date(cell: str) -> bool:
     """Whether a cell is mostly digits, or is short and has digits and a month's name."""
+    if _DECIMALS.fullmatch(cell):
+        return False
     digits = sum(map(str.isdigit, cell))
     if 2 * digits >= len(cell) > 0:
         return True
@@ -88,7 +91,9 @@ def check_widths(table: Table, read: Sequence[int]) -> int:
     short = []
     for index, (row, length) in enumerate(zip(table.data, lengths, strict=True)):
         cells = grid.rows[row]
-        if length > width and (any(cells[width:]) or (length > usual and spare and cells[width - 1])):
+        # Text after a date and its one value is a remark: nothing can have slipped.
+        beyond = any(map(is_number if (table.date, width) == (0, 2) else bool, cells[width:]))
+        if length > width and (beyond or (length > usual and spare and cells[width - 1])):
             raise InputError(
                 f"{table.where(index)} has {length} cells, but the table has {width} columns.",
                 "Put quotation marks around any value that holds the separator, or add the missing header.",

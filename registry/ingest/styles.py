@@ -82,20 +82,43 @@ def _is_natural(dates: Sequence[When]) -> bool:
 
 def _year_first_competes(cells: Sequence[str], rivals: dict[str, list[When]], remembered: str | None) -> bool:
     """A two-digit year seldom comes first, so that reading needs evidence for it and none for the others."""
-    if remembered == "ymd":
+    if remembered == "ymd" or (cells[0].isdigit() and remembered not in rivals):  # except in 240315
         return True
     if any(_is_natural(dates) for style, dates in rivals.items() if style != "ymd"):
         return False
     return _is_natural(rivals["ymd"]) or ("-" in cells[0] and remembered not in rivals)
 
 
-def _numbered_quarters(cells: Sequence[str], months: list[When], remembered: str | None) -> list[When] | None:
-    """The quarters behind 202303, 202304, 202401, which as months would lack two thirds of each year."""
-    quarters = [when for cell in cells if (when := readings(cell).get("year.quarter"))]
-    if len(quarters) < len(cells):
-        return None
-    even = _evenness(quarters, None) == 1 > _evenness(months, None)
-    return quarters if even or remembered == "year.quarter" else None
+def _could_be_days(days: list[When], usual: list[When], frequency: Frequency | None) -> bool:
+    """Whether 200106 or 20-Jan-06 may start with its year: the usual reading is too coarse, old or uneven."""
+    if usual[0].grain != "daily" and (frequency == "daily" or first_day(usual[0].day, "daily").year < 1900):
+        return True
+    even = _evenness(days, "daily") if len(days) > 2 else 0
+    return even >= 0.8 and (even > _evenness(usual, None) or not _is_natural(usual))
+
+
+def _unusual_rivals(
+    cells: Sequence[str], usual: list[When], said: str | None, frequency: Frequency | None
+) -> dict[str, list[When]]:
+    """The quarters behind 202304, 202401 or the days behind 200103, 200106, where `said` or likely."""
+    found = {}
+    for style in ("year.quarter", "ymd"):
+        dates = [when for cell in cells if (when := readings(cell).get(style))]
+        if len(dates) < len(cells):
+            continue
+        if style == "ymd":
+            likely = said not in DATE_ORDERS and _could_be_days(dates, usual, frequency)
+        else:
+            likely = _evenness(dates, None) == 1 > _evenness(usual, None)
+        if likely or said == style:
+            found[style] = dates
+    return found
+
+
+def order_mark(cells: Sequence[str]) -> str | None:
+    """What stands between day and month, where their order is a matter of convention."""
+    ordered = next((cell for cell in cells if readings(cell).keys() & {"dmy", "mdy"}), "")
+    return next((mark for mark in ordered if mark in "/.-"), None)
 
 
 def read_dates(
@@ -103,18 +126,20 @@ def read_dates(
 ) -> tuple[list[When], str | None]:
     """Reads distinct cells. Returns their dates, and the style if this column settled one."""
     rivals = _rivals(cells, where, order)
-    if CERTAIN in rivals and (quarters := _numbered_quarters(cells, rivals[CERTAIN], remembered)):
-        rivals["year.quarter"] = quarters
+    if CERTAIN in rivals:
+        rivals |= _unusual_rivals(cells, rivals[CERTAIN], order or remembered, frequency)
+        rivals = {order: rivals[order]} if order in rivals else rivals
+    elif "ymd" in rivals and len(rivals) > 1 and not _year_first_competes(cells, rivals, remembered):
+        del rivals["ymd"]
     if frequency:
         fine = {style: dates for style, dates in rivals.items() if not is_finer(frequency, dates[0].grain)}
         rivals = fine or rivals
-    if "ymd" in rivals and len(rivals) > 1 and not _year_first_competes(cells, rivals, remembered):
-        del rivals["ymd"]
     style = next(iter(rivals))
     if any(dates != rivals[style] for dates in rivals.values()):
         style = _settle(cells, where, rivals, remembered, frequency)
     dates = rivals.pop(style)
     _check_short_years(cells, where, dates)
+    _check_not_split_years(cells, where, dates)
     _check_not_half_converted(cells, where, dates)
     settled = style != CERTAIN and dates not in rivals.values()
     return dates, style if settled else None
@@ -134,13 +159,16 @@ def _settle(
         return evenest
     index = next(i for i in range(len(cells)) if len({dates[i] for dates in rivals.values()}) > 1)
     meanings = " or ".join(dict.fromkeys(_label(dates[index]) for dates in rivals.values()))
-    orders = " or ".join(f"--date-order {style}" for style in rivals if style in DATE_ORDERS)
+    styles = [style or ("dmy" if dates[0].grain == "daily" else "") for style, dates in rivals.items()]
+    orders = " or ".join(f"--date-order {style}" for style in styles if style in DATE_ORDERS)
     cause = "The order of day and month is ambiguous" if orders else "The period is ambiguous"
     if remembered in rivals:
         cause = "The dates are evenly spaced only if they are not read as this dataset's earlier files were"
     raise InputError(
         f"{where(index)}: {shown(cells[index])} could be {meanings}. {cause}.",
-        f"Pass {orders}." if orders else "Pass --frequency, or write periods like 2024-03 or 2024-Q1.",
+        f"Pass {orders}{' or --frequency' * ('' in styles)}."
+        if orders
+        else "Pass --frequency, or write periods like 2024-03 or 2024-Q1.",
     )
 
 
@@ -150,13 +178,25 @@ def _check_short_years(cells: Sequence[str], where: Where, dates: Sequence[When]
     months = distinct(dates[index].day for index in short if dates[index].grain == "monthly")
     if {PIVOT - 1, PIVOT} <= years:
         problem = "has a two-digit year, and the file spans too many years to tell the century"
-    elif len(months) > 1 and spacing(months) not in ("monthly", "quarterly"):
+    elif (len(months) > 1 and spacing(months) not in ("monthly", "quarterly")) or (
+        len(months) and max(years) <= 12 and cells[short[0]].replace("/", "").isdigit()
+    ):
         problem = "could be a month of a year or a day of a month"
     else:
         return
     raise InputError(
         f"{where(short[0])}: {shown(cells[short[0]])} {problem}.", "Write years with four digits."
     )
+
+
+def _check_not_split_years(cells: Sequence[str], where: Where, dates: Sequence[When]) -> None:
+    """As months, the fiscal years 2009-10 and 2010-11 would be October and November."""
+    days = (first_day(when.day, "daily") for when in dates)
+    if len(dates) > 1 and dates[0].grain == "monthly" and all(d.month == d.year % 100 + 1 for d in days):
+        raise InputError(
+            f"{where(0)}: {shown(cells[0])} could be a month, or a year that runs on into the next.",
+            "Write a year like 2024, or a month as its last day.",
+        )
 
 
 def _check_not_half_converted(cells: Sequence[str], where: Where, dates: Sequence[When]) -> None:

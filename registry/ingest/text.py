@@ -67,9 +67,10 @@ def find_separator(text: str) -> str:
 
     def understood(separator: str) -> int:
         rows = [split_line(line, separator) for line in sample if separator in line]
-        found = sum(len(c) for cells in rows if len(cells) > 1 for c in cells if is_number(c) or readings(c))
-        # Spaces also fall inside titles and dates, so they must do clearly better.
-        return found // 2 if separator == SPACES else found
+        found = [([c for c in cells if is_number(c) or readings(c)], len(cells)) for cells in rows]
+        if separator == SPACES:  # they also fall inside titles and dates, so they must do clearly better
+            return sum(len("".join(known)) for known, count in found if 1 < count <= 2 * len(known)) // 2
+        return sum(len("".join(known)) for known, count in found if count > 1)
 
     return max(_SEPARATORS, key=understood)
 

@@ -38,7 +38,8 @@ DAY = _words("day dd dy tag jour dia giorno dag 日")
 TIME = DATE | YEAR | MONTH | QUARTER | WEEK | DAY | _words("time unix epoch")
 # Dates that tell of a row without being its period.
 OTHER_DATE = re.compile(
-    r"updat|releas|vintage|realtime|publi|revis|download|export|creat|expir|matur|settle|^ex|^pay|high|low"
+    r"updat|miseajour|aktuali|releas|vintage|realtime|publi|revis|download|export|creat|expir|matur|settle"
+    r"|^ex(?!change)|^pay|high|low"
 )
 
 TICKER = _words("ticker tickers symbol symbols")

@@ -17,6 +17,24 @@ _COLUMN = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]+)\d""")
 _ROW = re.compile(rb"""\sr\s*=\s*["'][A-Za-z]*(\d+)""")
 _EMPTY_CELL = re.compile(rb"<(?:\w+:)?c\s[^<>]*/>")
 _EMPTY_ROW = re.compile(rb"<(?:\w+:)?row\s[^<>]*(?:/>|></(?:\w+:)?row>)")
+_ODS_TAG = re.compile(rb"<table:(table|table-row|table-cell|covered-table-cell)(\s[^<>]*|/?)>")
+_ODS_REPEATS = re.compile(rb"""number-(?:rows|columns)-repeated\s*=\s*["']\+?0*(\d{1,12})""")
+
+
+def _ods_cells(content: bytes) -> int:
+    """The cells up to each sheet's last value. One tag can stand for any number of rows or columns."""
+    total = row = column = height = width = 0
+    for tag, attributes in (match.groups() for match in _ODS_TAG.finditer(content)):
+        count = int(repeats[1]) if (repeats := _ODS_REPEATS.search(attributes)) else 1
+        if tag == b"table":
+            total, row, height, width = total + height * width, 0, 0, 0
+        elif tag == b"table-row":
+            row, column = row + count, 0
+        else:
+            column += count
+            if b"value" in attributes or b"formula" in attributes:
+                height, width = row, max(width, column)
+    return total + height * width
 
 
 def check_extent(source: str, archive: zipfile.ZipFile) -> None:
@@ -27,7 +45,10 @@ def check_extent(source: str, archive: zipfile.ZipFile) -> None:
             "Save the sheet as CSV.",
         )
     for member in archive.infolist():
-        if b"sheetData" not in (content := archive.read(member)):
+        content = archive.read(member)
+        if member.filename.lower() == "content.xml":
+            check_text_cells(source, _ods_cells(content))
+        if b"sheetData" not in content:
             continue
         content = _EMPTY_ROW.sub(b"", _EMPTY_CELL.sub(b"", content))
         letters = max(

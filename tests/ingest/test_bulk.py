@@ -112,6 +112,12 @@ def test_an_odd_line_in_the_middle_has_the_same_outcome(both_ways, line):
     both_ways("\n".join(rows))
 
 
+def test_a_decimal_comma_with_no_decimals_has_the_same_outcome(both_ways):
+    rows = [row.replace(",", ";").replace(".", ",") for row in long_rows()]
+    rows.insert(230, "2020-03-01;B;25,;1")
+    both_ways("\n".join(rows))
+
+
 def test_a_wide_file_with_late_starters_and_a_second_table(both_ways):
     def table(offset):
         rows = (

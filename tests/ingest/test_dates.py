@@ -11,9 +11,10 @@ SPELLINGS = {
     "Mar 15, 2024|March 15th, 2024|Friday, March 15, 2024|15 mars 2024|15. März 2024|15 de marzo de 2024|3/15/24|"
     "2024年3月15日|2024년 3월 15일|2024. 03. 15.|2024-03-15 16:00:00|3/15/2024 4:00 PM|2024-03-15T00:00:00Z|2024-03-15T00:00:00+11:00|"
     "2024-03-15 23:30:00-05:00|2024-03-15 00:00:00 UTC|Fri Mar 15 00:00:00 UTC 2024|15.03.2024 00:00:00.000 GMT+0100|"
-    "1710460800|1710460800000|1710460800000000|1710460800000000000|1710547199999|45366|2024M03D15|20240315 16:00:00",
+    "1710460800|1710460800000|1710460800000000|1710460800000000000|1710547199999|45366|2024M03D15|20240315 16:00:00|"
+    "15032024|03152024|20240315 160000|20240315T160000|15/03/2024 17.30.00|20240315 16:00:00 US/Eastern",
     ("2024-W11", "weekly"): "2024-W11|2024W11|2024 week 11|W11 2024|2024-03-11/2024-03-17",
-    ("2024-03", "monthly"): "2024-03|2024/03|202403|2024M03|2024-M3|2024m3|2024 MAR|Mar 2024|Mar-24|March 2024|03/2024|"
+    ("2024-03", "monthly"): "2024-03|2024/03|202403|2024M03|2024-M3|2024m3|2024 MAR|Mar 2024|Mar-24|03/24|March 2024|03/2024|"
     "3/2024|03.2024|2024.03|2024:03|2024年3月|Mrz 24|mars-24|2024 Mar (p)|2024-03*",
     ("2024-Q1", "quarterly"): "2024-Q1|2024Q1|2024 Q1|Q1 2024|Q1-2024|Q1/24|1Q24|1Q2024|2024:Q1|2024-T1|2024K1|2024 I|1st quarter 2024|1. Quartal 2024",
     ("2024", "yearly"): "2024|2024.0|2024 [YR2024]|YR2024|X2024|2024*|2024 p",
@@ -48,6 +49,10 @@ def test_usual_spellings(files, text, period, frequency):
         ("2023.9 2023.10 2023.11", "2023-09 2023-10 2023-11"),
         ("2023:3 2023:4 2024:1", "2023-Q3 2023-Q4 2024-Q1"),
         ("202302 202303 202304 202401 202402", "2023-Q2 2023-Q3 2023-Q4 2024-Q1 2024-Q2"),
+        ("200102 200103 200106 200107", "2020-01-02 2020-01-03 2020-01-06 2020-01-07"),
+        ("200102 200103 200104 200106", "2001-02 2001-03 2001-04 2001-06"),
+        ("240130 240131 240201", "2024-01-30 2024-01-31 2024-02-01"),
+        ("24-Jan-30 24-Jan-31 24-Feb-01", "2024-01-30 2024-01-31 2024-02-01"),
         ("20233 20234 20241", "2023-Q3 2023-Q4 2024-Q1"),
         ("2024-01-05 2024-01-12 2024-01-18 2024-01-26", "2024-W01 2024-W02 2024-W03 2024-W04"),
         ("2020-W52 2020-W53 2021-W01", "2020-W52 2020-W53 2021-W01"),
@@ -73,6 +78,11 @@ def test_the_whole_column_settles_the_style_and_the_frequency(files, dates, peri
         ("2024-03-07 2024-04-04 2024-05-02 2024-05-30", "--frequency"),
         ("2024-01-01 2024-01-15 2024-01-29 2024-02-12", "--frequency"),
         ("2024.1 2024.2 2024.3", "--frequency"),
+        ("24-Jan-02 24-Jan-03 24-Jan-04", "--date-order dmy or --date-order ymd"),
+        ("160301 160401 160501", "--date-order ymd or --frequency"),
+        ("01/02 02/02 03/02", "four digits"),
+        ("2009-10 2010-11 2011-12", "a year that runs on"),
+        ("201011 201012 201013 201101", "monthly and yearly rows"),
     ],
 )
 def test_ambiguous_dates_are_refused(files, dates, cause):
@@ -85,6 +95,20 @@ def test_an_option_settles_the_order(files):
     assert list(files.values(text, date_order="mdy")) == ["2024-01-02", "2024-01-03", "2024-01-04"]
     assert list(files.values(text, frequency="monthly")) == ["2024-02", "2024-03", "2024-04"]
     assert "line 2" in files.refusal(dated("13/01/2024"), date_order="mdy")
+
+
+def test_an_option_turns_six_digits_from_months_into_days(files):
+    text, days = dated("200106", "200107", "200108"), ["2020-01-06", "2020-01-07", "2020-01-08"]
+    assert list(files.values(text)) == ["2001-06", "2001-07", "2001-08"]
+    assert list(files.values(text, frequency="daily")) == list(files.values(text, date_order="ymd")) == days
+    assert list(files.values(dated("200109"), after=files.read(text, date_order="ymd"))) == ["2020-01-09"]
+
+
+def test_the_remembered_order_is_not_applied_to_dates_with_other_punctuation(files):
+    first = files.read(dated("01/29/2024", "01/30/2024", "01/31/2024"))
+    assert list(files.values(dated("04/03/2024"), after=first)) == ["2024-04-03"]
+    assert "--date-order" in files.refusal(dated("04.03.2024"), after=first)
+    assert list(files.values(dated("04.03.2024", "05.03.2024"), after=first)) == ["2024-03-04", "2024-03-05"]
 
 
 def test_rows_finer_than_the_frequency_need_aggregation(files):

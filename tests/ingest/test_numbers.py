@@ -14,12 +14,12 @@ def column(*cells, separator="\t"):
     [
         ("1,234.5", 1234.5), ("1.234,5", 1234.5), ("1 234,5", 1234.5), ("1\u202f234,5", 1234.5), ("1'234.5", 1234.5),
         ("1,23,456.5", 123456.5), ("1,234,567", 1234567), ("1.234.567", 1234567), ("0,123", 0.123), ("1234,567", 1234.567),
-        (".5", 0.5), ("-.5", -0.5), ("5.", 5), ("+5", 5), ("\u22125.5", -5.5), ("(5.5)", -5.5), ("5,5-", -5.5),
+        (".5", 0.5), ("-.5", -0.5), ("5.", 5), ("25,", 25), ("+5", 5), ("\u22125.5", -5.5), ("(5.5)", -5.5), ("5,5-", -5.5),
         ("$5.5", 5.5), ("-$5.5", -5.5), ("$-5.5", -5.5), ("($5.5)", -5.5), ("$ (5.5)", -5.5), ("5,5 €", 5.5), ("R$ 5,5", 5.5),
         ("USD 5.5", 5.5), ("5,5 kr", 5.5), ("5.5 EUR", 5.5), ("1.25%", 1.25), ("-1,25 %", -1.25), ("(1.25%)", -1.25), ("(1.25)%", -1.25),
         ("1.2M", 1.2e6), ("870.15K", 870150), ("8.2B", 8.2e9), ("1,1 Mio.", 1.1e6), ("$4.1bn", 4.1e9), ("1.2 B", 1.2e9),
         ("1.5E-3", 0.0015), ("1,5E+03", 1500), ("5.5 p", 5.5), ("5.5 b", 5.5), ("5.5r", 5.5), ("5.5(P)", 5.5), ("5.5*", 5.5),
-        ("5.5 [e]", 5.5), ("TRUE", 1), ("0.1234567890123456789", 0.1234567890123456789),
+        ("5.5 [e]", 5.5), ("5.5(1)", 5.5), ("TRUE", 1), ("0.1234567890123456789", 0.1234567890123456789),
     ],
 )  # fmt: skip
 def test_usual_ways_to_write_a_number(files, cell, value):
@@ -27,7 +27,7 @@ def test_usual_ways_to_write_a_number(files, cell, value):
 
 
 @pytest.mark.parametrize(
-    "mark", ["", ".", "..", "-", "\u2014", "NA", "n/a", "#N/A", "NaN", "null", ":", ": c", "$ -"]
+    "mark", ["", ".", "..", "-", "\u2014", "NA", "n/a", "#N/A", "NaN", "null", ":", ": c", "$ -", "-(X)"]
 )
 def test_usual_marks_for_a_gap(files, mark):
     assert files.values(column(1, mark, 3)) == {"2001": 1, "2003": 3}
@@ -75,6 +75,12 @@ def test_a_customary_stand_in_is_a_gap_only_far_from_the_other_values(files):
     assert files.column(near)["2002"] == -999
     assert "gap" in far.notes[0]
     assert "--missing" in near.notes[0]
+
+
+def test_a_stand_in_is_a_gap_where_the_file_calls_it_missing(files):
+    assert files.values("Missing: -99\n" + column(1, -99)) == {"2001": 1}
+    assert files.values("Missing values are 9999.9\n" + column(1, 9999.9)) == {"2001": 1}
+    assert files.values("Top 99 firms, missing since 1999\n" + column(1, 99)) == {"2001": 1, "2002": 99}
 
 
 def test_further_marks_for_a_gap_are_remembered(files):

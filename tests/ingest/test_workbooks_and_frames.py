@@ -1,5 +1,6 @@
 import gzip
 import io
+import zipfile
 from datetime import date
 
 import numpy as np
@@ -50,6 +51,27 @@ def test_one_far_cell_is_refused_before_the_sheet_is_loaded(files):
     book.active["A1"] = book.active["XFD1048576"] = 1
     book.save(held)
     assert "limit" in files.refusal(held.getvalue())
+
+
+def open_document(repeats):
+    rows = "".join(
+        f'<table:table-row><table:table-cell office:value-type="date" office:date-value="{day}"/>'
+        f'<table:table-cell office:value-type="float" office:value="{value}"/></table:table-row>'
+        for day, value in DAYS.items()
+    )
+    empty = '<table:table-row table:number-rows-repeated="{}"><table:table-cell table:number-columns-repeated="99"/></table:table-row>'  # noqa: E501
+    sheet = f'<table:table table:name="data">{empty.format(repeats)}{rows}{empty.format(10**6)}</table:table>'
+    held = io.BytesIO()
+    with zipfile.ZipFile(held, "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr("content.xml", f"<office:document-content>{sheet}</office:document-content>")
+    return held.getvalue()
+
+
+def test_an_ods_workbook_is_read_unless_its_repeats_pass_the_limit(files):
+    assert files.values(open_document(2)) == DAYS
+    assert "limit" in files.refusal(open_document(10**8))
 
 
 def test_limits_on_size_hold_after_unpacking(files, monkeypatch, tmp_path):
