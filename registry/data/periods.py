@@ -140,7 +140,10 @@ class Calendar:
         return format_period(int(period), self.frequency)
 
     def _midnight(self, period: int) -> int:
-        return (first_day(int(period) + 1, self.frequency).toordinal() - _EPOCH) * DAY
+        following = int(period) + 1
+        if self.frequency != "daily":
+            following = period_of(first_day(following, self.frequency), "daily")
+        return following * DAY
 
     def closes(self, period: int) -> int:
         """The moment at which a period closes."""

@@ -37,7 +37,7 @@ def call_table(found: Replay, latest: int | None = None) -> Table:
     places, series = np.nonzero(cells[:, order])
     series, rows = order[series], windows[places]
 
-    periods = np.unique([each[windows] for each in (schedule.opens, schedule.starts, schedule.ends)])
+    periods = schedule.timeline[schedule.origins[windows[0]] :] if len(windows) else schedule.timeline[:0]
     labels = np.array(list(map(found.label, periods.tolist())), object)
     columns = [
         labels[np.searchsorted(periods, each[windows])][places]

@@ -17,6 +17,8 @@ from registry.protocol.bodies import check_leaf, is_name, is_understood
 if TYPE_CHECKING:
     from registry.protocol.reads import Read
 
+_REPEATABLE = ("append", "calls", "call", "note", "read", "stamp")  # once allowed, always allowed
+
 
 class _Subject:
     def __init__(self, log: Log, ordinal: int) -> None:
@@ -135,13 +137,19 @@ class Catalogue:
         self.experiments: list[Experiment] = []
         self.not_understood: list[Entry] = []
         self._filed = 0
+        self._routine: dict[tuple[object, ...], list[list[Entry]]] = {}  # where each repeatable leaf goes
         self.catch_up()
 
     def catch_up(self) -> None:
         """Files the entries that the log has gained."""
         for entry in self.log.entries[self._filed :]:
-            if is_understood(entry):
-                self._file(entry)
+            if (shelves := self._routine.get(entry[2:])) is not None:
+                for shelf in shelves:
+                    shelf.append(entry)
+            elif is_understood(entry):
+                shelves = self._file(entry)
+                if entry.kind in _REPEATABLE and entry.supersedes is None:
+                    self._routine[entry[2:]] = shelves
             else:
                 self.not_understood.append(entry)
                 self._introduce(entry)
@@ -155,20 +163,23 @@ class Catalogue:
         elif entry.kind == "draft" and entry.experiment == len(self.experiments):
             self.experiments.append(Experiment(self.log, len(self.experiments)))
 
-    def _file(self, entry: Entry) -> None:
+    def _file(self, entry: Entry) -> list[list[Entry]]:
+        """Returns the lists that it joined."""
         check_leaf(entry)
         self._introduce(entry)
         try:
-            for ordinal in entry.datasets:
-                self.datasets[ordinal].entries[entry.kind].append(entry)
+            subjects: list[_Subject] = [self.datasets[ordinal] for ordinal in entry.datasets]
             if entry.supersedes is not None and not self.experiments[entry.supersedes].freeze:
                 raise VerificationError(f"What {entry} supersedes was never frozen.")
             if entry.experiment is not None:
-                experiment = self.experiments[entry.experiment]
-                _check_turn(experiment, entry)
-                experiment.entries[entry.kind].append(entry)
+                _check_turn(self.experiments[entry.experiment], entry)
+                subjects.append(self.experiments[entry.experiment])
         except IndexError:
             raise VerificationError(f"The leaf of {entry} names something that does not exist yet.") from None
+        shelves = [subject.entries[entry.kind] for subject in subjects]
+        for shelf in shelves:
+            shelf.append(entry)
+        return shelves
 
     def dataset_of(self, experiment: Experiment) -> Dataset:
         return self.datasets[experiment.draft.datasets[0]]

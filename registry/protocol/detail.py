@@ -50,7 +50,7 @@ def _curve(found: Replay, segment: str) -> dict[str, Any] | None:
 
 def _e_values(found: Replay) -> dict[str, Any]:
     rows, values = e_path(found.played, found.segments, found.study.body["scales"])
-    places = np.union1d(_sample(len(rows)), np.argsort(values, kind="stable")[-1:]) if len(rows) else rows
+    places = sorted({*_sample(len(rows)).tolist(), *np.argsort(values, kind="stable")[-1:].tolist()})
     periods = found.played.schedule.ends[rows[places]].tolist()
     return {
         "origin": found.label(found.played.schedule.opens[rows[0]]) if len(rows) else None,

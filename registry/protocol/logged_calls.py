@@ -61,7 +61,7 @@ class LoggedBook(Book):
         # A holiday can push the end of a daily window past `until` after its call was logged.
         self.strays += int(np.count_nonzero(~placed & ~(self._ends & (windows == len(bases)))))
         windows = windows[placed]
-        if len(np.unique(windows)) < len(windows) or self.made[windows].any():
+        if np.bincount(windows).max(initial=0) > 1 or self.made[windows].any():
             raise VerificationError("Two calls are logged for one window.")
         self.enter(windows, table[placed, 1:])
         self.needs[windows] = self.inputs[windows] = np.repeat([entry.at for entry in entries], counts)[

@@ -12,7 +12,7 @@ from registry.ledger.entries import FORMAT, Entry, Opening, Sealed
 APPLICATION_ID = int.from_bytes(b"PREG")
 PATIENCE = 600  # seconds to wait for another writer, who may be searching a large grid
 _SMALL_BLOB = 1024
-_SINGLE_FETCHES = 64  # after this many, small blobs are fetched in one query
+_ROWS_A_QUERY = 16  # one query costs about as much as this many rows of a scan
 # How SQLite begins a message that quotes a damaged schema, which Python may then fail to decode.
 _SCHEMA_FAULTS = (b"malformed database schema", b"no such ")
 
@@ -164,7 +164,7 @@ class Database:
     def blob(self, commitment: str) -> Opening | None:
         query = "SELECT commitment, CAST(salt AS BLOB), CAST(content AS BLOB) FROM blobs WHERE "
         self._fetches += 1
-        if self._fetches == _SINGLE_FETCHES:
+        if not self._small and self._fetches * _ROWS_A_QUERY > max(len(self._bodies), 1_000):
             rows = self._connection.execute(f"{query} length(content) <= {_SMALL_BLOB}")
             self._small = {row[0]: row for row in rows}
         row = self._small.get(commitment.encode())
