@@ -266,13 +266,17 @@ class Registry:
         *,
         tsa: str | Sequence[str] = (),
         tsa_roots: "Root | Sequence[Root]" = (),
+        forget: str | Sequence[str] = (),
         reason: str | None = None,
     ) -> Document:
-        """Asks for the timestamp that is owed. Authorities and roots given here are used from now on."""
+        """Asks for the timestamp that is owed. Authorities and roots given here are used from now on.
+
+        `forget` takes the addresses of authorities or witnesses to ask no more.
+        """
         from registry.workflows.stamping import pay
 
         with self._session() as session:
-            return pay(session, _several(tsa), _several(tsa_roots), reason)
+            return pay(session, _several(tsa), _several(tsa_roots), _several(forget), reason)
 
     def publish(
         self, *names: str, out: PathLike, withhold: str | Sequence[str] = (), reason: str | None = None

@@ -75,7 +75,7 @@ def rotate_key(session: Session, reason: str | None) -> dict[str, Any]:
         session.observer.warn(
             "REGISTRY_KEY still holds the old key. Renew it, here and in any job, from `registry key export`."
         )
-    if session.settings.witnesses:
+    if session.settings.asked_witnesses:
         session.observer.warn("Ask each witness to allow the new key, or it will refuse to cosign.")
     return _key_facts(session)
 

@@ -27,7 +27,7 @@ class Settings:
 
     authorities: tuple[str, ...] = ()
     roots: tuple[bytes, ...] = ()
-    witnesses: tuple[tuple[str, str], ...] = ()  # address and key
+    witnesses: tuple[tuple[str, str], ...] = ()  # address and key; one with no address is trusted, not asked
 
     def encode(self) -> dict[str, bytes]:
         roots = [b64encode(root).decode() for root in self.roots]
@@ -44,8 +44,12 @@ class Settings:
         return cls(tuple(found["authorities"]), tuple(map(b64decode, found["roots"])), witnesses)
 
     @property
+    def asked_witnesses(self) -> list[tuple[str, str]]:
+        return [(url, key) for url, key in self.witnesses if url]
+
+    @property
     def offline(self) -> bool:
-        return not (self.authorities or self.witnesses)
+        return not (self.authorities or self.asked_witnesses)
 
     @property
     def trust(self) -> Trust:

@@ -97,7 +97,7 @@ def _ask(session: Session) -> dict[str, Any]:
         return result
     from registry.attest.client import Witness, ask
 
-    keys = [(url, VerifierKey.parse(key)) for url, key in settings.witnesses]
+    keys = [(url, VerifierKey.parse(key)) for url, key in settings.asked_witnesses]
     witnesses = [Witness(url, key, _last_cosigned(session, key)) for url, key in keys]
     size = session.log.size
     answers = ask(session.store.note, session.log.tree, settings.authorities, settings.trust.roots, witnesses)
@@ -135,15 +135,29 @@ def _ask(session: Session) -> dict[str, Any]:
     return result
 
 
-def pay(session: Session, urls: Sequence[str], roots: Sequence[Root], reason: str | None) -> dict[str, Any]:
+def _without(settings: Settings, urls: Sequence[str]) -> Settings:
+    """What they have attested still counts."""
+    asked = [*settings.authorities, *(url for url, _ in settings.asked_witnesses)]
+    for url in set(urls).difference(asked):
+        raise InputError(f"--forget {url[:200]} is not asked.", f"These are: {', '.join(asked) or 'none'}.")
+    return replace(
+        settings,
+        authorities=tuple(url for url in settings.authorities if url not in urls),
+        witnesses=tuple(("" if url in urls else url, key) for url, key in settings.witnesses),
+    )
+
+
+def pay(
+    session: Session, urls: Sequence[str], roots: Sequence[Root], forget: Sequence[str], reason: str | None
+) -> dict[str, Any]:
     """The `stamp` command. Authorities and roots given here are used from now on."""
     with session.writing(reason):
         session.store.own_up()
-        session.change_settings(with_authorities(session.settings, urls, roots))
+        session.change_settings(with_authorities(_without(session.settings, forget), urls, roots))
     last = next(entry.at for entry in reversed(session.log.entries) if entry.kind != "stamp")
-    witnessed = not session.settings.witnesses or session.times.witnessed(last) < NEVER
+    witnessed = not session.settings.asked_witnesses or session.times.witnessed(last) < NEVER
     if (proof := session.times.attestation(last)) and witnessed:
-        return {"offline": False, "owed": False, "time": format_time(proof.by), "by": [], "witnesses": []}
+        return _unstamped(session) | {"owed": False, "time": format_time(proof.by)}
     return _ask(session)
 
 

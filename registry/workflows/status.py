@@ -102,7 +102,7 @@ def status(session: Session) -> dict[str, Any]:
         "size": session.log.size,
         "offline": settings.offline,
         "authorities": list(settings.authorities),
-        "witnesses": [{"url": url, "key": key} for url, key in settings.witnesses],
+        "witnesses": [{"url": url, "key": key} for url, key in settings.asked_witnesses],
         "stamp_owed": is_owed(session),
         "older_copy": older_copy,
         "datasets": [_dataset(dataset, session.clock()) for dataset in catalogue.datasets],

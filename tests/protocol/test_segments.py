@@ -170,3 +170,12 @@ def test_a_value_stamped_before_its_close_is_void_until_appended_again(owner):
     report = owner.append_months([2]).report("ashwin")
     assert (report["void"], counts(report)["prospective"]) == ([], 1)
     assert owner.published().verified()["ok"]
+
+
+def test_a_forgotten_authority_is_asked_no_more_and_its_stamps_still_count(owner):
+    owner.evaluated().append_months([1, 2])
+    with pytest.raises(InputError, match="is not asked"):
+        owner.stamp(forget="http://127.0.0.1:1/")
+    assert owner.stamp(forget=owner.authority.url)["offline"]
+    assert owner.append_months([3]).log()[-1]["attested"] is None
+    assert counts(owner.report("ashwin"))["prospective"] == 2

@@ -53,9 +53,18 @@ def log(run: Invocation, name: str | None, last: int | None) -> None:
 @click.command(cls=Command, examples=["stamp", "stamp --tsa https://tsa.example --tsa-root root.pem"])
 @options.authorities
 @options.roots
+@click.option(
+    "--forget", metavar="URL", multiple=True, help="Ask this authority or witness no more. Repeatable."
+)
 @options.reason()
 @click.pass_obj
-def stamp(run: Invocation, tsa: tuple[str, ...], tsa_roots: tuple[str, ...], reason: str | None) -> None:
+def stamp(
+    run: Invocation,
+    tsa: tuple[str, ...],
+    tsa_roots: tuple[str, ...],
+    forget: tuple[str, ...],
+    reason: str | None,
+) -> None:
     """Ask for the timestamp that is owed.
 
     Authorities and roots given here are used from now on. To take an offline registry online, give --tsa
@@ -65,7 +74,7 @@ def stamp(run: Invocation, tsa: tuple[str, ...], tsa_roots: tuple[str, ...], rea
     https://timestamp.sigstore.dev/api/v1/timestamp
     http://timestamp.digicert.com
     """
-    run.show(run.open().stamp(tsa=tsa, tsa_roots=tsa_roots, reason=reason), views.stamped)
+    run.show(run.open().stamp(tsa=tsa, tsa_roots=tsa_roots, forget=forget, reason=reason), views.stamped)
 
 
 @click.command(cls=Command, examples=["backup registry-2027-01.db"])
