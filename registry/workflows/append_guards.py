@@ -1,6 +1,6 @@
 """What stops an append. No message quotes a logged value, since an append is not a read."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from registry.data.changes import Changes
 from registry.data.guards import absent_series, extreme_moves
@@ -24,6 +24,27 @@ def check_form(current: Panel | None, incoming: Observations) -> None:
         raise InputError(
             "The dataset has one series, but these values are a panel.", "Append them under a new name."
         )
+
+
+def check_columns(current: Panel | None, incoming: Observations, *, chosen: bool) -> None:
+    """A dataset begun with typed values has no layout to miss a column from. `chosen` is by an option."""
+    if current is not None and not chosen and current.columns.keys().isdisjoint(incoming.columns):
+        old, new = next(iter(current.columns)), next(iter(incoming.columns))
+        raise InputError(
+            f"The dataset has the column {old}, but this has only {', '.join(list(incoming.columns)[:6])}.",
+            f"Say which is which, like --column {old}=HEADER, or add a column with --column {new}=HEADER.",
+        )
+
+
+def overlap_notes(current: Panel | None, changes: Changes, headers: Mapping[str, str]) -> list[str]:
+    """Adjusted prices change all the way back, and only an overlap shows that."""
+    adjusted = [header for header in headers.values() if "adj" in header.lower()]
+    if current is None or not adjusted or changes.unchanged or changes.revised or changes.rescaled:
+        return []
+    return [
+        f"{adjusted[0]!r} looks adjusted, and no row overlaps the log, so a split or dividend would leave a "
+        "false jump. Append the whole history."
+    ]
 
 
 def check_size(periods: int, series: int, columns: int) -> None:

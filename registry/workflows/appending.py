@@ -189,7 +189,10 @@ def _append(session: Session, request: Request) -> dict[str, Any]:
     history = _counted(session, dataset) if dataset else None
     current: Panel | None = Vintage(history).advance().panel() if history else None
     guards.check_form(current, rows)
+    options = request.options
+    guards.check_columns(current, rows, chosen=bool(options.columns or options.headers or options.wide))
     changes = compare(current, rows)
+    incoming.account["notes"] += guards.overlap_notes(current, changes, incoming.account["headers"])
     summary = _summary(request.dataset, calendar, incoming, rows, changes) | {"created": dataset is None}
     if changes.empty:
         if dataset is None:

@@ -67,6 +67,29 @@ def test_unclosed_periods_of_a_file_are_left_out_and_named(offline):
         offline.at("2018-01-01").append("early", DATA / "nakshatra.csv")
 
 
+def test_a_finished_last_row_is_kept_from_the_moment_that_it_closes(offline):
+    days = pd.DataFrame({"x": [1.0, 2, 3]}, pd.date_range("2025-03-12", periods=3))
+    assert offline.at("2025-03-14T19:59:59").append("d", days, close="16:00 America/New_York")["added"] == 2
+    assert offline.at("2025-03-14T20:00:00").append("d", days)["added"] == 1
+
+
+def test_a_file_does_not_quietly_start_another_column_beside_a_typed_one(offline):
+    offline.append("d", period="2024-01", values={"close": 10})
+    file = offline.write("d.csv", "Date,Price\n2024-02,11\n2024-03,12\n")
+    with pytest.raises(InputError, match="--column close=HEADER"):
+        offline.append("d", file)
+    assert offline.append("d", file, columns={"close": "Price"})["added"] == 2
+
+
+def test_adjusted_prices_without_an_overlap_are_pointed_out(offline):
+    def notes(*months):
+        rows = "".join(f"2024-0{month},1{month}\n" for month in months)
+        return offline.append("d", offline.write("d.csv", f"Date,Adj Close\n{rows}"))["notes"]
+
+    assert notes(1, 2, 3) == notes(3, 4) == []
+    assert "false jump" in notes(5)[0]
+
+
 def test_rescale_accepts_a_split_but_no_revision(offline):
     history = pd.read_csv(DATA / "nakshatra.csv", index_col=0)
     with pytest.raises(InputError, match="--rescale"):
