@@ -112,7 +112,9 @@ class _Batches:
         wrong = (lengths != counts * width) & ((lengths > 0) | (not optional))
         if wrong.any():
             at = self.entries[wrong.argmax()]
-            raise VerificationError(f"The observations of entry {at} are malformed: {role} has the wrong length.")
+            raise VerificationError(
+                f"The observations of entry {at} are malformed: {role} has the wrong length."
+            )
         return b"".join(filter(None, parts)), lengths > 0
 
     def factors(self, column: str) -> dict[int, Floats]:

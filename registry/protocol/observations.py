@@ -49,7 +49,9 @@ def early_batches(dataset: Dataset, history: History, times: Times, now: float) 
     A value is early if the token over its entry, or the reader's own clock, precedes its period's close.
     """
     calendar, last = dataset.calendar, history.last_periods
-    limits = dict.fromkeys(np.flatnonzero(last > calendar.last_closed(now)).tolist(), calendar.last_closed(now))
+    limits = dict.fromkeys(
+        np.flatnonzero(last > calendar.last_closed(now)).tolist(), calendar.last_closed(now)
+    )
     if times.attestations:
         for number, (at, period) in enumerate(zip(history.entries.tolist(), last.tolist(), strict=True)):
             if (attested := times.attested(at)) < min(now, calendar.closes(period)):

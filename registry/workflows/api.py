@@ -227,7 +227,7 @@ class Registry:
         sqlite: PathLike | None = None,
         reason: str | None = None,
     ) -> "pd.DataFrame":
-        """The latest vintage, by default through the earliest cut, logged as a read. `sqlite` also writes a database."""
+        """The latest vintage, by default through the earliest cut, logged as a read. `sqlite` saves it too."""
         from registry.workflows.reporting import export
 
         with self._session() as session:

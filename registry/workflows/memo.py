@@ -25,7 +25,9 @@ def _mac(session: Session, dataset: Dataset, size: int, content: bytes) -> bytes
 def recall(session: Session, dataset: Dataset) -> int:
     """Hands a dataset its memo, if it has a sound one. Returns the size of the log that it covers."""
     size, mac, content = session.store.database.memo(dataset.ordinal) or (0, b"", b"")
-    if not 0 < size <= session.log.size or not hmac.compare_digest(mac, _mac(session, dataset, size, content)):
+    if not 0 < size <= session.log.size or not hmac.compare_digest(
+        mac, _mac(session, dataset, size, content)
+    ):
         return 0
     dataset.batches |= marshal.loads(content)
     return size
@@ -38,4 +40,6 @@ def memorise(session: Session, dataset: Dataset, covered: int) -> None:
     if sum(is_small(at) for at in dataset.batches if at >= covered) >= EVERY:
         content = marshal.dumps({at: batch for at, batch in dataset.batches.items() if is_small(at)})
         size = session.log.size
-        session.store.database.replace_memo(dataset.ordinal, size, _mac(session, dataset, size, content), content)
+        session.store.database.replace_memo(
+            dataset.ordinal, size, _mac(session, dataset, size, content), content
+        )
