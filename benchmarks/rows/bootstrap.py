@@ -15,18 +15,20 @@ from registry.scoring.statistics import bootstrap
 LENGTHS = list(range(2, 102))
 
 
-def _arch_interval(returns: Floats) -> Floats:
+def _arch_interval(returns: Floats, draws: int) -> Floats:
     def sharpe(sample: Floats) -> Floats:
         mean = sample.sum() / len(sample)
         return np.array([mean / np.sqrt(sample @ sample / len(sample) - mean**2) * 252**0.5])
 
     resamples = StationaryBootstrap(bootstrap.default_block_length(len(returns)), returns, seed=1)
-    return np.asarray(resamples.conf_int(sharpe, bootstrap.DRAWS, method="percentile")).ravel()
+    return np.asarray(resamples.conf_int(sharpe, draws, method="percentile")).ravel()
 
 
 def _our_interval(returns: Floats) -> tuple[float, float] | None:
     columns = np.column_stack([returns, returns**2])
-    return bootstrap.interval(columns, lambda m: m[:, 0] / np.sqrt(m[:, 1] - m[:, 0] ** 2) * 252**0.5)
+    return bootstrap.interval(
+        columns, lambda m: m[:, 0] / np.sqrt(m[:, 1] - m[:, 0] ** 2) * 252**0.5, draws=bootstrap.DRAWS
+    )
 
 
 def _arch_check(baseline: Floats, settings: Floats) -> float:
@@ -36,8 +38,10 @@ def _arch_check(baseline: Floats, settings: Floats) -> float:
     return float(test.pvalues["upper"])
 
 
-def _same_interval(ours: Sequence[float], theirs: Sequence[float]) -> Agreement:
-    close = np.allclose(ours, theirs, rtol=0, atol=0.04 * (theirs[1] - theirs[0]))  # four standard errors
+def _same_interval(ours: Sequence[float], theirs: Sequence[float], draws: int) -> Agreement:
+    close = np.allclose(
+        ours, theirs, rtol=0, atol=4 * (theirs[1] - theirs[0]) / draws**0.5
+    )  # standard errors
     return Agreement(close, "{:.2f} to {:.2f} and {:.2f} to {:.2f}".format(*ours, *theirs))
 
 
@@ -55,13 +59,19 @@ def rows(bench: Bench) -> Iterator[Row]:
         return inputs.method("trend", "position", rule="close > mean(close, n)", parameters={"n": lengths})
 
     returns = settings[:, -1].copy()
-    theirs = best(lambda: call(_arch_interval, returns))
-    whole = best(lambda: call(inputs.opened(bench.folder(start)).fit, fit(LENGTHS[-1:])))
+    theirs = best(lambda: call(_arch_interval, returns, bootstrap.DRAWS))
     kernel = best(lambda: call(_our_interval, returns))
-    work = f"`Registry.fit`, {bootstrap.DRAWS:,} resamples of {days:,} days"
-    found = whole.answer["segments"]["in_sample"]["interval"]
-    for label, ours, ends in ((work, whole, found), ("Its kernel", kernel, kernel.answer)):
-        yield Row(label, ours, "arch `StationaryBootstrap`", theirs, _same_interval(ends, theirs.answer), 8)
+    work, peer = (
+        f"The bootstrap's kernel, {bootstrap.DRAWS:,} resamples of {days:,} days",
+        "arch `StationaryBootstrap`",
+    )
+    yield Row(work, kernel, peer, theirs, _same_interval(kernel.answer, theirs.answer, bootstrap.DRAWS), 8)
+
+    draws = bootstrap.DRAWS if days <= bootstrap.LONG else bootstrap.LONG_DRAWS
+    theirs = best(lambda: call(_arch_interval, returns, draws))
+    whole = best(lambda: call(inputs.opened(bench.folder(start)).fit, fit(LENGTHS[-1:])))
+    agreement = _same_interval(whole.answer["segments"]["in_sample"]["interval"], theirs.answer, draws)
+    yield Row(f"`Registry.fit`, with the {draws:,} resamples of its report", whole, peer, theirs, agreement)
 
     theirs = best(lambda: call(_arch_check, market, settings), fewest=1)
     whole = best(lambda: call(inputs.opened(bench.folder(start)).fit, fit(LENGTHS)))

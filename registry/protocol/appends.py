@@ -3,7 +3,7 @@
 Reports and timelines read the bodies, so a false one could hide a column, a period or a revision.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, KeysView
 
 import numpy as np
 
@@ -17,8 +17,12 @@ from registry.protocol.catalogue import Dataset
 
 def _check_columns(dataset: Dataset) -> None:
     known: list[str] = []
+    sound: KeysView[str] | None = None  # the roles of the append before, which nearly all repeat
     for entry in dataset.entries["append"]:
         body = dataset.log.body(entry)
+        if body["columns"] == known and body["blobs"].keys() == sound:
+            continue
+        sound = body["blobs"].keys()
         columns, roles = body["columns"], body["blobs"].keys() - {PERIODS, SERIES}
         brought = {role.removeprefix(VALUES) for role in roles if role.startswith(VALUES)}
         if (

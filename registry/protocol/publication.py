@@ -10,7 +10,7 @@ from registry.protocol.call_table import Table, call_table
 from registry.protocol.detail import detail
 from registry.protocol.disclosure import Withheld
 from registry.protocol.replay import Replay, replay
-from registry.protocol.report import OWNER_MAY_REPORT, Report, report
+from registry.protocol.report import OWNER_MAY_REPORT, Report, report, report_as_of
 from registry.protocol.study import Study
 from registry.protocol.times import Times, format_time
 
@@ -52,17 +52,27 @@ def publication(
     now: float,
     stated: Mapping[str, Report],
     code_run: Collection[Study],
+    earlier: Publication | None = None,
 ) -> Publication:
-    """`stated` holds, by name, the owner's word for the results that cannot be recomputed."""
-    replays = [
-        replay(each, times, now, code_was_run=each in code_run) if each.scorable else None for each in studies
-    ]
-    reports = [
-        report(
-            study.catalogue, study.experiment, times, now, found, None if found else stated[study.terms.name]
+    """`stated` holds, by name, the owner's word for the results that cannot be recomputed.
+
+    `earlier` has the same studies for another reader. What cannot differ from it is not computed again.
+    """
+    replays: list[Replay | None] = []
+    reports = []
+    for number, study in enumerate(studies):
+        before = earlier.replays[number] if earlier else None
+        found = (
+            replay(study, times, now, code_was_run=study in code_run, earlier=before)
+            if study.scorable
+            else None
         )
-        for study, found in zip(studies, replays, strict=True)
-    ]
+        replays.append(found)
+        if earlier and found and found is before:
+            reports.append(report_as_of(earlier.reports[number], found, now))
+        else:
+            word = None if found else stated[study.terms.name]
+            reports.append(report(study.catalogue, study.experiment, times, now, found, word))
     return Publication(studies, replays, reports, now)
 
 

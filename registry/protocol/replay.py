@@ -19,6 +19,7 @@ from registry.protocol.times import Times
 @dataclass(frozen=True)
 class Replay:
     study: Study
+    times: Times
     played: Played
     segments: Segments
     void: Ints  # periods whose values got in early and were not appended again
@@ -54,9 +55,18 @@ class Replay:
         return self.played.schedule.closed + np.flatnonzero(waiting[self.played.schedule.closed :])
 
 
-def replay(study: Study, times: Times, now: float, *, code_was_run: bool) -> Replay:
-    """`code_was_run` says that the reader made, or has remade, the logged calls of a Python rule."""
+def replay(
+    study: Study, times: Times, now: float, *, code_was_run: bool, earlier: Replay | None = None
+) -> Replay:
+    """`code_was_run` says that the reader made, or has remade, the logged calls of a Python rule.
+
+    `earlier` is the same study at another time, and comes back if that makes no difference.
+    """
     played, void = study.play(early_batches(study.dataset, study.history, times, now), code_was_run)
+    if earlier and earlier.played is played and earlier.times is times:
+        return earlier
     by_inputs = study.replayed(code_was_run)
     sealed = Holdout.of(study.catalogue, study.experiment).status == "sealed"
-    return Replay(study, played, assign(played, study.experiment, times, by_inputs), void, by_inputs, sealed)
+    return Replay(
+        study, times, played, assign(played, study.experiment, times, by_inputs), void, by_inputs, sealed
+    )

@@ -1,12 +1,13 @@
 """The report: facts from the log, and each segment's results apart."""
 
 from collections.abc import Mapping
+from datetime import date
 from typing import Any
 
 import numpy as np
 
 from registry.data.panel import Ints
-from registry.data.periods import last_day
+from registry.data.periods import last_day, period_of
 from registry.protocol.call_text import describe_call
 from registry.protocol.catalogue import Catalogue, Experiment
 from registry.protocol.checks import checks
@@ -25,11 +26,14 @@ Report = dict[str, Any]
 
 def _by_year(found: Replay, rows: Ints) -> list[dict[str, Any]]:
     played = found.played
-    frequency = played.plan.calendar.frequency
-    years = np.array([last_day(period, frequency).year for period in played.schedule.ends[rows].tolist()])
-    briefs = [
-        {"year": year, **played.card.brief(rows[years == year])} for year in sorted(set(years.tolist()))
-    ]
+    frequency, ends = played.plan.calendar.frequency, played.schedule.ends[rows]
+    if not len(rows):
+        return []
+    years = range(last_day(int(ends[0]), frequency).year, last_day(int(ends[-1]), frequency).year + 1)
+    parts = np.split(
+        rows, np.searchsorted(ends, [period_of(date(year, 1, 1), frequency) for year in years[1:]])
+    )
+    briefs = [{"year": year, **played.card.brief(part)} for year, part in zip(years, parts, strict=True)]
     return [brief for brief in briefs if brief["n"]]
 
 
@@ -189,3 +193,9 @@ def report(
         document |= {key: stated[key] for key in OWNER_MAY_REPORT}
         document["owner_reported"] = list(OWNER_MAY_REPORT)
     return document | {"checks": checks(document), "events": timeline(catalogue, experiment, times)}
+
+
+def report_as_of(earlier: Report, found: Replay, now: float) -> Report:
+    """The report of the same replay at another time, which changes only what is overdue."""
+    document = earlier | _upkeep(found.study.catalogue, found.study.experiment, found.times, now, found)
+    return document | {"checks": checks(document)}

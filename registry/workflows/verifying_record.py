@@ -128,11 +128,11 @@ def _replay(
         owners = stated_reports(record.results, studies)
         stated = publication(studies, claimed, claim.time, owners, studies)
         check_results(findings, record, stated, files)
-        own = publication(studies, times, reader.now, owners, code_run)
+        own = publication(studies, times, reader.now, owners, code_run, stated)
     with findings.checking("time"):
         # Unrun code loses credit too, but that is the replay's finding, not the clock's.
         unrun = any(each.terms.calls_from == "code" and each not in code_run for each in studies)
-        alike = publication(studies, times, reader.now, owners, studies) if unrun else own
+        alike = publication(studies, times, reader.now, owners, studies, stated) if unrun else own
         check_time(findings, stated, alike, claimed, times)
     check_witnessed(findings, own, times)
     return replace(own, time=claim.time)

@@ -195,3 +195,11 @@ def test_seeded_results_never_change():
     assert interval(values[0], first_column) == pytest.approx(
         (-3.9733333333333443, 4.483333333333333), rel=1e-9
     )
+
+
+def test_a_long_interval_with_fewer_draws_is_close_to_the_full_one():
+    values = np.random.default_rng(8).normal(size=(bootstrap.LONG + 1, 1))
+    low, high = bootstrap.interval(values, lambda means: means[:, 0], draws=bootstrap.DRAWS)
+    quick = bootstrap.interval(values, lambda means: means[:, 0])
+    assert quick != (low, high)
+    assert np.allclose(quick, (low, high), rtol=0, atol=0.06 * (high - low))

@@ -18,6 +18,7 @@ from registry.scoring.statistics.spread import TOLERANCE
 
 SEED = 2
 DRAWS = 10_000
+LONG, LONG_DRAWS = 1_000, 2_000  # every report draws an interval, so one over more periods gets fewer draws
 CHECK_DRAWS = 1_000
 MIN_PERIODS = 10  # resamples of fewer understate the uncertainty too much to be shown
 _BLOCKS_AT_ONCE = 1 << 14  # keeps the working arrays in the processor's cache
@@ -51,7 +52,7 @@ def interval(
     statistic: Callable[[Floats], Floats],
     *,
     level: float = 0.95,
-    draws: int = DRAWS,
+    draws: int | None = None,
     block_length: float | None = None,
 ) -> tuple[float, float] | None:
     """The percentile interval of a function of the means of `columns`, which is n periods by k.
@@ -62,6 +63,7 @@ def interval(
     """
     if len(columns) < MIN_PERIODS:
         return None
+    draws = draws or (DRAWS if len(columns) <= LONG else LONG_DRAWS)
     with np.errstate(all="ignore"):
         figures = statistic(resampled_means(columns.reshape(len(columns), -1), draws, block_length))
     defined = np.sort(figures[np.isfinite(figures)])
