@@ -43,7 +43,7 @@ def _column(values: "pd.Series[Any] | pd.Index[Any]", start: int, stop: int | No
     if part.dtype.kind in "fiu":
         return np.asarray(part.to_numpy(np.float64, na_value=np.nan))
     try:
-        codes, distinct = pd.factorize(part, use_na_sentinel=False)
+        codes, distinct = part.factorize(use_na_sentinel=False)
     except TypeError:
         raise InputError(f"The DataFrame's column {values.name!r} holds lists or other containers.") from None
     return Coded([_text(value) for value in distinct], codes.astype(np.int32))

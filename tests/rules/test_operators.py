@@ -75,7 +75,9 @@ def test_a_series_does_not_depend_on_how_many_others_there_are(rule):
 def test_windows_agree_with_pandas(op, n):
     panel = gappy(4)
     oracle = getattr(pd.DataFrame(panel.columns["x"]).rolling(n), op)()
-    assert_allclose(values(f"{op}(x, {n})", panel), oracle, rtol=1e-7)
+    assert_allclose(
+        values(f"{op}(x, {n})", panel), oracle, rtol=1e-7, atol=1e-9
+    )  # pandas 2 keeps running sums
 
 
 def test_ema_is_the_usual_recursion_and_restarts_after_a_gap():
