@@ -1,5 +1,6 @@
 """What stops an append. No message quotes a logged value, since an append is not a read."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 
 from registry.data.changes import Changes
@@ -9,6 +10,8 @@ from registry.data.periods import Calendar
 from registry.errors import InputError
 from registry.protocol.events import counted
 from registry.protocol.study import Study
+
+_TICKER = re.compile(r"[A-Z^][A-Z0-9.=^-]{0,9}")
 
 
 def _cell(calendar: Calendar, period: int, series: str, column: str) -> str:
@@ -34,6 +37,17 @@ def check_columns(current: Panel | None, incoming: Observations, *, chosen: bool
             f"The dataset has the column {old}, but this has only {', '.join(list(incoming.columns)[:6])}.",
             f"Say which is which, like --column {old}=HEADER, or add a column with --column {new}=HEADER.",
         )
+
+
+def panel_notes(current: Panel | None, incoming: Observations, headers: Mapping[str, str]) -> list[str]:
+    """Whether columns are fields or series is fixed by the first append, and only the user can know."""
+    tickers = all(_TICKER.fullmatch(header) and header != "CLOSE" for header in headers.values())
+    if current is not None or incoming.names != UNNAMED or len(headers) < 3 or not tickers:
+        return []
+    return [
+        "The headers look like tickers, but each is read as a column of one series. To rank them or hold them "
+        "in a portfolio, append the file with --wide close, to a dataset that does not exist yet."
+    ]
 
 
 def overlap_notes(current: Panel | None, changes: Changes, headers: Mapping[str, str]) -> list[str]:

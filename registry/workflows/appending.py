@@ -192,7 +192,9 @@ def _append(session: Session, request: Request) -> dict[str, Any]:
     options = request.options
     guards.check_columns(current, rows, chosen=bool(options.columns or options.headers or options.wide))
     changes = compare(current, rows)
-    incoming.account["notes"] += guards.overlap_notes(current, changes, incoming.account["headers"])
+    headers = incoming.account["headers"]
+    incoming.account["notes"] += guards.panel_notes(current, rows, headers)
+    incoming.account["notes"] += guards.overlap_notes(current, changes, headers)
     summary = _summary(request.dataset, calendar, incoming, rows, changes) | {"created": dataset is None}
     if changes.empty:
         if dataset is None:

@@ -90,6 +90,12 @@ def test_adjusted_prices_without_an_overlap_are_pointed_out(offline):
     assert "false jump" in notes(5)[0]
 
 
+def test_tickers_read_as_columns_are_pointed_out_before_they_are_logged(offline):
+    file = offline.write("d.csv", "Date,AAA,BB,C.L\n2024-01,1,2,3\n2024-02,2,3,4\n")
+    assert "--wide close" in offline.append("d", file, dry_run=True)["notes"][0]
+    assert offline.append("d", file, wide="close")["notes"] == []
+
+
 def test_rescale_accepts_a_split_but_no_revision(offline):
     history = pd.read_csv(DATA / "nakshatra.csv", index_col=0)
     with pytest.raises(InputError, match="--rescale"):
