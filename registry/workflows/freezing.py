@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from registry.errors import UnavailableError
+from registry.errors import InputError, UnavailableError
 from registry.protocol.catalogue import Experiment
 from registry.protocol.fitting import Fitted, fit_methodology
 from registry.protocol.grid import grid_rows
@@ -33,9 +33,12 @@ def _gather(session: Session, source: MethodSource) -> tuple[Method, Experiment 
     if experiment is None or experiment.is_draft:
         return Method.gather(file, fetch), None
     logged = Method.logged(session.log, experiment.draft)
-    method = Method({FILE: file})
-    if method.document == logged.document:
+    try:
         method = Method.gather(file, fetch)
+    except InputError:  # an edit is refused and counted even if it is not valid
+        method = Method({**logged.blobs, FILE: file})
+        if method.document == logged.document:
+            raise
     if not (experiment.freeze and method.same_as(logged)):
         refuse_edit(session, experiment, method)
     return method, experiment

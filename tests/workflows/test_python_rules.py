@@ -62,3 +62,12 @@ def test_attachments_are_frozen_with_the_code(offline, monkeypatch):
     offline.freeze(python)
     offline.write("side.txt", "1")
     assert offline.evaluate("ashwin")["segments"]["holdout"]["hits"] == 16
+
+
+@pytest.mark.parametrize("cut", ["2022-12", "no such period"])
+def test_a_refused_edit_does_not_claim_that_unchanged_code_changed(offline, monkeypatch, cut):
+    python = coded(offline, monkeypatch, MODEL)
+    offline.freeze(python)
+    with pytest.raises(RefusedError, match=r"would have changed cut\.") as refusal:
+        offline.freeze(python | {"cut": cut})
+    assert not any("def call" in line for line in refusal.value.diff)
