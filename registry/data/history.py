@@ -79,6 +79,8 @@ class History:
 
         Also gives the periods in which a dropped value was never appended again.
         """
+        if not limits:
+            return self, self.periods[:0]
         allowed = np.full(len(self.entries), len(self.periods))
         allowed[list(limits)] = np.searchsorted(self.periods, list(limits.values()), side="right")
         columns, void = {}, np.zeros(len(self.periods), bool)

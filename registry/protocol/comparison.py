@@ -49,7 +49,7 @@ def comparison(replays: Sequence[Replay]) -> dict[str, Any]:
     document: dict[str, Any] = {
         "names": names,
         "kind": replays[0].study.terms.kind,
-        "headline": {key: getattr(headline, key) for key in ("key", "label", "percent", "higher_is_better")},
+        "headline": headline._asdict(),
         "segments": segments,
         "inverted": before["winner"] != after["winner"]
         if before.get("winner") and after.get("winner")

@@ -154,7 +154,7 @@ def check_conduct(catalogue: Catalogue, experiment: Experiment) -> None:
 def check_publishable(study: Study) -> None:
     catalogue, experiment, dataset = study.catalogue, study.experiment, study.dataset
     holdout = Holdout.of(catalogue, experiment)
-    _require(holdout.status != "sealed", experiment, "the holdout is published though it was never evaluated")
+    _require(not holdout.sealed, experiment, "the holdout is published though it was never evaluated")
     whole, latest = Span(dataset.first, dataset.last), dataset.entries["append"][-1]
     reads = [
         read for read in holdout.reads if read.granted and read.purpose == "publish" and read.entry > latest

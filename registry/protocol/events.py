@@ -34,12 +34,16 @@ def _read(body: Body) -> str:
     return f"{_READERS[body['purpose']]} read {periods}."
 
 
+def _rescales(body: Body) -> bool:
+    return any(role.startswith("factors/") for role in body["blobs"])
+
+
 def _append(body: Body) -> str:
     parts = [
         f"{counted(body['added'], 'value')} added",
         f"{body['revised']:,} revised" * bool(body["revised"]),
     ]
-    parts.append("earlier values rescaled" * any(role.startswith("factors/") for role in body["blobs"]))
+    parts.append("earlier values rescaled" * _rescales(body))
     return f"{', '.join(filter(None, parts))}; the data runs to {body['last']}."
 
 
@@ -103,7 +107,7 @@ def timeline(catalogue: Catalogue, experiment: Experiment, times: Times) -> list
             entries.add(read.entry)
     for entry in dataset.entries["append"]:
         body = log.body(entry)
-        if body["revised"] or body["reason"] or any(role.startswith("factors/") for role in body["blobs"]):
+        if body["revised"] or body["reason"] or _rescales(body):
             entries.add(entry)
     events = [describe_entry(catalogue, entry, times) for entry in entries]
     for successor in catalogue.successors(experiment):

@@ -6,6 +6,7 @@ import numpy as np
 
 from registry.data.batch import column_of
 from registry.data.history import Batch, History, read_history
+from registry.data.panel import Ints
 from registry.ledger.entries import Entry
 from registry.protocol.catalogue import Dataset
 from registry.protocol.times import Times
@@ -57,3 +58,8 @@ def early_batches(dataset: Dataset, history: History, times: Times, now: float) 
             if (attested := times.attested(at)) < min(now, calendar.closes(period)):
                 limits[number] = calendar.last_closed(attested)
     return limits
+
+
+def without_void(dataset: Dataset, history: History, times: Times, now: float) -> tuple[History, Ints]:
+    """The history as it counts, and the periods whose early values were not appended again."""
+    return history.without(early_batches(dataset, history, times, now))

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from registry.ledger.note import encode_base64
 from registry.protocol.call_table import Table, call_table
 from registry.protocol.detail import detail
 from registry.protocol.disclosure import Withheld
@@ -34,7 +35,7 @@ class Publication:
             "key": str(log.key),
             "earlier_keys": [str(key) for _, key in log.key_history()[:-1]],
             "size": log.size,
-            "root": log.checkpoint().text.split("\n")[2],
+            "root": encode_base64(log.checkpoint().root),
             "published": format_time(self.time),
             "experiments_frozen": len(first.catalogue.frozen),
             "experiments_drafted": len(first.catalogue.experiments),

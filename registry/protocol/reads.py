@@ -92,10 +92,14 @@ class Holdout:
         return [read for read in self.touching if read.granted and not (freeze and read.entry.at > freeze.at)]
 
     @property
+    def sealed(self) -> bool:
+        return self.span is not None and not self.openings
+
+    @property
     def status(self) -> str:
         if self.span is None:
             return "none"
-        if not self.openings:
+        if self.sealed:
             return "sealed"
         return "reused" if self.before_freeze else "pristine"
 

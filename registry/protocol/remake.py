@@ -123,5 +123,5 @@ def _replayed(study: Study, run: RunCode | None) -> Played:
         return study.play({}, code_was_run=False)[0]
     schedule = study.schedule(study.history)
     book: Book = RuleBook(schedule, len(study.history.series), study.caller(run), study.on_trust)
-    opened = Holdout.of(study.catalogue, study.experiment).status != "sealed"
+    opened = not Holdout.of(study.catalogue, study.experiment).sealed
     return play(study.plan, study.history, schedule, book, holdout=opened, later=True)

@@ -66,7 +66,7 @@ def replay(
     if earlier and earlier.played is played and earlier.times is times:
         return earlier
     by_inputs = study.replayed(code_was_run)
-    sealed = Holdout.of(study.catalogue, study.experiment).status == "sealed"
+    sealed = Holdout.of(study.catalogue, study.experiment).sealed
     return Replay(
         study, times, played, assign(played, study.experiment, times, by_inputs), void, by_inputs, sealed
     )

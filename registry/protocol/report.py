@@ -102,7 +102,7 @@ def results(found: Replay, dataset_trials: int) -> Report:
     schedule, headline = played.schedule, played.card.headline
     return _fitted(found) | {
         "baseline": played.baseline,
-        "headline": {key: getattr(headline, key) for key in ("key", "label", "percent", "higher_is_better")},
+        "headline": headline._asdict(),
         "segments": segments,
         "gap": None if before is None or after is None else before - after,
         "restated": _restated(found),

@@ -29,6 +29,10 @@ class Plan:
     anchor: int  # the first origin
     lead: int  # how many periods before its origin a call's last input lies
 
+    def due(self, origin: int) -> int:
+        """When a call must be attested by: its window's opening, or a submitted forecast's deadline."""
+        return self.calendar.opens_after(origin) + (self.terms.deadline or 0)
+
     @property
     def until(self) -> int | None:
         return None if self.terms.until is None else parse_end(self.terms.until, self.calendar.frequency)

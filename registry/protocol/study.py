@@ -155,10 +155,10 @@ class Study:
         from registry.protocol.play import play
 
         replayed = self.replayed(code_was_run)
-        opened = Holdout.of(self.catalogue, self.experiment).status != "sealed"
+        opened = not Holdout.of(self.catalogue, self.experiment).sealed
         key = tuple(early.items()), replayed, opened
         if key not in self._played:
-            history, void = self.history.without(early) if early else (self.history, self.history.periods[:0])
+            history, void = self.history.without(early)
             schedule = self.schedule(history)
             frozen = self.entry.kind == "freeze"
             book = self._book(schedule, replayed, bool(early))

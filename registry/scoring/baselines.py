@@ -24,7 +24,6 @@ class Baselines:
     chosen: Caller
     default: Caller  # the same object, where the methodology names no baseline
     description: str  # of the chosen one
-    default_description: str
 
 
 class _EqualWeights(Frozen):
@@ -53,7 +52,7 @@ def baselines(terms: Terms, panel: Panel, training: Ints, cut: int) -> Baselines
     description = _best(terms, panel, training, candidates)
     default = candidates[description]
     if terms.baseline is None:
-        return Baselines(default, default, description, description)
+        return Baselines(default, default, description)
     node = terms.expressions["baseline"]
     chosen = frozen(node)
     raw = chosen.raw(panel, training)
@@ -62,7 +61,7 @@ def baselines(terms: Terms, panel: Panel, training: Ints, cut: int) -> Baselines
         raise InputError(f"`baseline` makes no call in sample: {cause}it looks back too far.", "Simplify it.")
     if terms.kind == "probability" and not node.fitted and (fault := KINDS[terms.kind].fault(terms, raw)):
         raise InputError(f"`baseline` gives no call: {fault}.")
-    return Baselines(chosen, default, node.text, description)
+    return Baselines(chosen, default, node.text)
 
 
 def _best(terms: Terms, panel: Panel, training: Ints, candidates: dict[str, Frozen]) -> str:

@@ -17,7 +17,7 @@ from registry.ingest.options import ReadOptions
 from registry.protocol.bodies import is_name
 from registry.protocol.catalogue import Dataset
 from registry.protocol.facts import state_of
-from registry.protocol.observations import early_batches, history_of
+from registry.protocol.observations import history_of, without_void
 from registry.protocol.study import Study
 from registry.protocol.times import format_time
 from registry.workflows import append_guards as guards
@@ -102,9 +102,7 @@ def _closed_rows(incoming: _Incoming, calendar: Calendar, now: float, typed: boo
 
 def _counted(session: Session, dataset: Dataset) -> History:
     """Void values are absent, so that appending one again is an addition."""
-    history = history_of(dataset)
-    early = early_batches(dataset, history, session.times, session.clock())
-    return history.without(early)[0] if early else history
+    return without_void(dataset, history_of(dataset), session.times, session.clock())[0]
 
 
 def _running(session: Session, dataset: Dataset) -> list[Study]:

@@ -12,7 +12,7 @@ from registry.protocol.catalogue import Catalogue, Dataset, Experiment
 from registry.protocol.conduct import check_method
 from registry.protocol.effort import MAX_EFFORT
 from registry.protocol.facts import withdrawn_at
-from registry.protocol.observations import early_batches
+from registry.protocol.observations import without_void
 from registry.protocol.remake import public_fault, rule_fault
 from registry.protocol.study import Study
 from registry.protocol.times import Times
@@ -77,8 +77,7 @@ def check_revisions(
     """Only a void value may be replaced without a revision, and a private authority can void any."""
 
     def hidden(under: Times) -> object:
-        early = early_batches(dataset, history, under, LAST_MOMENT - 1)
-        return hidden_revision(dataset, history.without(early)[0])
+        return hidden_revision(dataset, without_void(dataset, history, under, LAST_MOMENT - 1)[0])
 
     if not hidden_revision(dataset, history) or not (entry := hidden(times)):
         return

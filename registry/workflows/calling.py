@@ -71,9 +71,8 @@ def _window(study: Study, period: int | None, now: float) -> tuple[Schedule, int
     through = max(upcoming, period or 0, *(each for _, each in study.submissions))
     schedule = Schedule(plan, study.history, through)
     if period is None:
-        grace = study.terms.deadline or 0
         for window in range(schedule.closed, len(schedule)):
-            if schedule.later[window] and calendar.opens_after(schedule.opens[window]) + grace > now:
+            if schedule.later[window] and plan.due(schedule.opens[window]) > now:
                 return schedule, window
         raise InputError(f"{study.terms.name} has no window left to call.", "See `until` in its methodology.")
     window = schedule.window_from(period)
@@ -119,7 +118,7 @@ def submit(session: Session, name: str, call: Call, label: str | None, reason: s
                 f"{name} already has a call for {described['first']}, and it stands. The attempt was logged.",
                 "Use --for to call a later window.",
             )
-        due = calendar.opens_after(schedule.opens[window]) + (study.terms.deadline or 0)
+        due = study.plan.due(schedule.opens[window])
         described |= {
             "name": name,
             "kind": study.terms.kind,

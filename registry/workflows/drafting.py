@@ -8,7 +8,7 @@ from registry.data.history import History
 from registry.errors import InputError, RefusedError
 from registry.protocol.catalogue import Dataset, Experiment
 from registry.protocol.fitting import check_calendar, outcome_periods, periods_per_year, resolve_cut
-from registry.protocol.observations import early_batches, history_of, series_of
+from registry.protocol.observations import history_of, series_of, without_void
 from registry.protocol.sealed_method import CODE, FILE, Method
 from registry.rules.methodology import KEYS, Methodology
 from registry.workflows.session import Session
@@ -97,8 +97,8 @@ def propose(session: Session, method: Method) -> Proposal:
 
         check_source(method.blobs[CODE], method.methodology.code or "")
     history = history_of(dataset, method.on(columns, 1).columns)
-    early = early_batches(dataset, history, session.times, session.clock())
-    if early and len(void := history.without(early)[1]):
+    _, void = without_void(dataset, history, session.times, session.clock())
+    if len(void):
         raise InputError(
             f"The value for {calendar.label(void[0])} was logged before that period closed, so it is void.",
             "Check this machine's clock, and append the value again once the period has closed.",

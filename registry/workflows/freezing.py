@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from registry.errors import InputError, UnavailableError
+from registry.ledger.note import encode_base64
 from registry.protocol.catalogue import Experiment
 from registry.protocol.fitting import Fitted, fit_methodology
 from registry.protocol.grid import grid_rows
@@ -144,7 +145,7 @@ def fit(session: Session, source: MethodSource, reason: str | None) -> Report:
 def _receipt(session: Session, experiment: Experiment) -> dict[str, Any]:
     """It names the log as it was at the freeze, and gives nothing of the rule away."""
     checkpoint = session.log.checkpoint(experiment.entries["freeze"][0].at + 1)
-    root = checkpoint.text.split("\n")[2]
+    root = encode_base64(checkpoint.root)
     key = next(key for at, key in reversed(session.log.key_history()) if at < checkpoint.size)
     text = f"Froze {experiment.name} as entry {checkpoint.size - 1}, root {root}, under the key {key}"
     return {"key": str(key), "size": checkpoint.size, "root": root, "text": text}

@@ -29,6 +29,8 @@ from registry.workflows.session import Session
 from registry.workflows.settling import settle, study_of
 from registry.workflows.stamping import stamp
 
+_WHOLE = {"rule", "data"}  # what --withhold takes beside the names of columns
+
 
 def _choose(catalogue: Catalogue, names: Sequence[str]) -> list[Experiment]:
     chosen = {catalogue.experiment(name) for name in names} or set(catalogue.frozen)
@@ -42,15 +44,17 @@ def _choose(catalogue: Catalogue, names: Sequence[str]) -> list[Experiment]:
     return sorted(chosen, key=lambda experiment: experiment.ordinal)
 
 
-def _withheld(studies: Sequence[Study], words: Sequence[str]) -> Withheld:
+def _check_withhold(studies: Sequence[Study], words: Sequence[str]) -> None:
     known = {column for study in studies for column in study.dataset.extent["columns"]}
-    columns = frozenset(words) - {"rule", "data"}
-    for column in sorted(columns - known):
+    for column in sorted(set(words) - _WHOLE - known):
         raise InputError(
             f"--withhold {column[:64]} names nothing.",
             f"Give rule, data or one of {', '.join(sorted(known)[:12])}.",
         )
-    withheld = Withheld("rule" in words, "data" in words, columns)
+
+
+def _withheld(studies: Sequence[Study], words: Sequence[str]) -> Withheld:
+    withheld = Withheld("rule" in words, "data" in words, frozenset(words) - _WHOLE)
     return replace(
         withheld,
         calls=frozenset(each.experiment.ordinal for each in studies if calls_would_leak(each, withheld)),
@@ -70,7 +74,7 @@ def _check_folder(session: Session, folder: Path, chosen: Sequence[Experiment]) 
 
 
 def _refuse_sealed(session: Session, chosen: Sequence[Experiment]) -> None:
-    sealed = [each for each in chosen if Holdout.of(session.catalogue, each).status == "sealed"]
+    sealed = [each for each in chosen if Holdout.of(session.catalogue, each).sealed]
     for experiment in sealed:
         session.add(
             "refusal",
@@ -167,7 +171,7 @@ def publish(
     with session.writing(reason) as catalogue:
         chosen = _choose(catalogue, names)
         studies = [study_of(session, each) for each in chosen]
-        _withheld(studies, withhold)
+        _check_withhold(studies, withhold)
         _check_folder(session, folder, chosen)
         _refuse_sealed(session, chosen)
         for entry, role in opened_blobs(

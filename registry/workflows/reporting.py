@@ -11,7 +11,7 @@ from registry.errors import InputError
 from registry.protocol.call_table import COLUMNS, call_table
 from registry.protocol.catalogue import Dataset, Experiment
 from registry.protocol.grid import encode_grid, grid_rows, score_both_sides
-from registry.protocol.observations import early_batches, history_of
+from registry.protocol.observations import history_of, without_void
 from registry.protocol.reads import Holdout, Span
 from registry.protocol.replay import Replay, replay
 from registry.protocol.report import report
@@ -178,8 +178,7 @@ def export(
             )
         history = history_of(dataset)
         request_read(session, dataset, span, "export")
-    if early := early_batches(dataset, history, session.times, session.clock()):
-        history = history.without(early)[0]
+    history, _ = without_void(dataset, history, session.times, session.clock())
     frame = to_frame(Vintage(history).advance().panel().through(span.last), dataset.calendar.frequency)
     if sqlite is not None:
         write_sqlite(frame, sqlite, name)

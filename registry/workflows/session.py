@@ -38,8 +38,12 @@ class Settings:
         }
 
     @classmethod
-    def decode(cls, blob: bytes) -> "Settings":
-        found = json.loads(blob)
+    def of(cls, log: Log) -> "Settings":
+        """The latest that were logged."""
+        entries = log.of_kind("settings")
+        if not entries:
+            return cls()
+        found = json.loads(log.blob(entries[-1], "settings"))
         witnesses = tuple((url, key) for url, key in found["witnesses"])
         return cls(tuple(found["authorities"]), tuple(map(b64decode, found["roots"])), witnesses)
 
@@ -140,8 +144,7 @@ class Session:
 
     @property
     def settings(self) -> Settings:
-        entries = self.log.of_kind("settings")
-        return Settings.decode(self.log.blob(entries[-1], "settings")) if entries else Settings()
+        return Settings.of(self.log)
 
     def change_settings(self, settings: Settings) -> None:
         if settings != self.settings:

@@ -64,6 +64,6 @@ def settle(session: Session, study: Study) -> dict[str, Any] | None:
             newest = describe_call(
                 study.plan, study.history.series, schedule, window, owed.book.calls[window]
             )
-    sealed = Holdout.of(session.catalogue, experiment).status == "sealed"
+    sealed = Holdout.of(session.catalogue, experiment).sealed
     warn_of_failures(session, study, launches, quote=not sealed)
     return None if sealed or experiment.withdrawal else newest

@@ -45,9 +45,7 @@ def _check_order(findings: Findings, catalogue: Catalogue, since: int) -> bool:
 
 def _owners_times(log: Log, times: Times) -> Times:
     """Under the roots that the owner named, but with every token checked."""
-    entries = log.of_kind("settings")
-    settings = Settings.decode(log.blob(entries[-1], "settings")) if entries else Settings()
-    return Times(log, replace(settings.trust, own=False), times)
+    return Times(log, replace(Settings.of(log).trust, own=False), times)
 
 
 def _check_contents(findings: Findings, catalogue: Catalogue, reader: Reader) -> list[Study]:
