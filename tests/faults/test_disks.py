@@ -68,7 +68,8 @@ def modest():
     """A published registry that an unprivileged user owns. pytest's own folders are closed to them."""
     with tempfile.TemporaryDirectory() as folder:
         owner = Owner(Path(folder)).evaluated().published()
-        owner.report("ashwin"), owner.backup(owner.folder / "first.db")  # the child may not be able to import
+        # The child may not be able to import, so each path is taken here first.
+        owner.report("ashwin"), owner.backup(owner.folder / "first.db"), owner.verified()
         if os.geteuid() == 0:
             for path in (owner.folder, *owner.folder.rglob("*")):
                 os.chown(path, NOBODY, NOBODY)
