@@ -9,6 +9,7 @@ from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
+from registry.disk import sync_folder, write_synced
 from registry.errors import InputError, UnavailableError, VerificationError
 from registry.ledger.checkpoint import Checkpoint
 from registry.ledger.note import SignerKey, VerifierKey, split_note
@@ -22,25 +23,12 @@ def default_home() -> Path:
     return Path(folder).expanduser() / "prospective-registry"
 
 
-def sync_folder(path: Path) -> None:
-    """Makes a rename in it outlast a power cut."""
-    if os.name == "posix":
-        folder = os.open(path, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
-
-
 def _store(path: Path, content: bytes) -> None:
     """Replaces a file whole and durably."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     scratch = path.with_suffix(f".{os.urandom(6).hex()}.new")
     try:
-        with open(scratch, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
+        write_synced(scratch, content, permissions=0o600)
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from registry.attest.pinned import DEFAULT_AUTHORITIES
+from registry.disk import sync_folder
 from registry.errors import InputError, UnavailableError, VerificationError
 from registry.ledger.note import SignerKey
-from registry.store.keys import sync_folder
 from registry.workflows.session import Session, Settings
 from registry.workflows.stamping import Root, with_authorities
 

@@ -191,7 +191,11 @@ def publish(
         now = max([int(session.clock()), *(each.time for each in session.times.attestations[-1:])])
         claim = Claim(now, tuple(each.ordinal for each in chosen), withheld, session.settings.trust)
         files, results = build_site(session, claim)
-        write_site(folder, files, previous_record(folder))
+        if not write_site(folder, files, previous_record(folder)):
+            session.observer.warn(
+                f"The new site is whole, but the disk failed before all its links in {folder} had become files. "
+                "Publish again before you copy it."
+            )
     summary = {key: results[key] for key in ("key", "size", "published", "experiments_frozen", "withheld")}
     return summary | {
         "out": str(folder),

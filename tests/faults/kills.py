@@ -27,12 +27,12 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 import registry
-from registry.errors import InputError, RefusedError, UnavailableError, VerificationError
+from registry.errors import InputError, RefusedError, UnavailableError
 from registry.workflows.stamping import OWED
 from support.authority import Authority
 from support.scenes import FOREIGN, SCENES, Stages
 
-CHANGES = "/^(write|pwrite64|f(data)?sync|ftruncate|rename.*|unlink.*|mkdir.*|rmdir)$"
+CHANGES = "/^(write|pwrite64|f(data)?sync|ftruncate|rename.*|symlink.*|unlink.*|mkdir.*|rmdir)$"
 FAULTS = {"kill": "signal=KILL:when={}", "term": "signal=TERM:when={}", "full": "error=ENOSPC:when={}+"}
 DONE, NOTHING_WRITTEN, SOMETHING_WRITTEN, CRASHED = 0, 2, 20, 70
 
@@ -156,11 +156,10 @@ class Rehearsal:
             status = run(self.scene, owner, after=point * self.seconds)
         assert status != CRASHED, "it ended in a traceback"
         size = self._check_log(owner, status, fault)
-        mixed = self._check_site(owner, status)
-        assert not mixed or fault == "kill" or point[0].startswith("rename"), "the site was left mixed"
+        self._check_site(owner, status)
         self._check_rerun(owner, size)
         state = "nothing" if size == len(self.before) else "all" if size == len(self.kinds) else "some"
-        return "left a mixed site" if mixed else "finished" if status == DONE else f"{state} committed"
+        return "finished" if status == DONE else f"{state} committed"
 
     def _check_log(self, owner, status, fault):
         with suppress(InputError):  # there is none before `init` commits
@@ -189,21 +188,15 @@ class Rehearsal:
         return len(found)
 
     def _check_site(self, owner, status):
-        """Returns whether it holds files of two sites."""
         found = site_of(owner)
         if found == self.site:
             assert self.name != "publish" or status != DONE
-            return False
+            return
         assert all(found[name].decode() == text for name, text in FOREIGN.items())
         assert kinds(owner)[len(self.before)] == "read", "results went out without their read"
         owner.verify(since=owner.site / "record.zip")
-        try:
-            owner.verified()
-        except VerificationError:
-            assert status != DONE and found["record.zip"] == self.site["record.zip"]
-            return True
+        assert owner.verified()["ok"], "the site is neither the old one nor the new"
         assert status not in (NOTHING_WRITTEN, SOMETHING_WRITTEN), "a failed publish changed the site"
-        return False
 
     def _check_rerun(self, owner, size):
         owner.warnings.clear()

@@ -3,12 +3,13 @@
 import errno
 import itertools
 import os
+import shutil
 import signal
+from pathlib import Path
 
 import pytest
 
 from registry.errors import InputError, UnavailableError, VerificationError
-from registry.record import site
 from support.owner import method
 
 
@@ -21,16 +22,28 @@ def contents(folder):
     return {str(path.relative_to(folder)): path.is_file() and path.read_bytes() for path in folder.rglob("*")}
 
 
+def shown(folder):
+    return {path.name: path.read_bytes() for path in folder.glob("*") if path.is_file()}
+
+
+@pytest.fixture
+def no_links(monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.EPERM, "Operation not permitted")
+
+    monkeypatch.setattr(os, "symlink", refuse)
+
+
 def spoil_moves(patch, folder, spoil):
-    """Calls `spoil` with the number of each rename into the folder, just before it."""
+    """Calls `spoil` with the number of each rename within the folder, just before it."""
     replace, numbers = os.replace, itertools.count(1)
 
     def spoiled(source, target):
-        if os.path.dirname(target) == str(folder):
+        if folder in Path(target).parents:
             spoil(next(numbers))
         replace(source, target)
 
-    patch.setattr(site.os, "replace", spoiled)
+    patch.setattr(os, "replace", spoiled)
 
 
 def failing(numbers):
@@ -41,17 +54,56 @@ def failing(numbers):
     return spoil
 
 
-def test_a_rename_that_fails_puts_the_previous_site_back(published, monkeypatch):
+@pytest.mark.parametrize("change", ["first", "same files", "more files", "fewer files"])
+def test_whenever_it_stops_the_folder_shows_one_whole_site_and_can_be_published_to(
+    published, monkeypatch, change
+):
+    if change == "first":
+        shutil.rmtree(published.site)
+    elif change != "same files":
+        published.freeze(method("second", cut="none"))
+    names = ["ashwin"] if change == "fewer files" else []
+    before, stops = shown((published.published() if names else published).site), []
+
+    def keep_a_copy(number):
+        stops.append(shutil.copytree(published.site, published.folder / f"stop{number}", symlinks=True))
+
+    with monkeypatch.context() as patch:
+        spoil_moves(patch, published.site, keep_a_copy)
+        after = shown(published.published(*names).site)
+    states = [shown(stop) for stop in stops]
+    assert states == [before] * states.count(before) + [after] * states.count(after)
+    assert before in states and after in states
+    for stop in (stops[1], stops[states.index(after) - 1], stops[states.index(after)], stops[-1]):
+        published.publish(*names, out=stop)
+        assert contents(stop).keys() == after.keys() and not any(map(Path.is_symlink, stop.iterdir()))
+        assert published.verified(stop)["ok"]
+
+
+@pytest.mark.parametrize("links", [True, False])
+def test_a_rename_that_fails_leaves_the_previous_site(published, monkeypatch, request, links):
     before = contents(published.site)
-    for number in range(1, len(before) + 1):
+    if not links:
+        request.getfixturevalue("no_links")
+    for number in range(1, len(before) + links + 1):
         with monkeypatch.context() as patch:
             spoil_moves(patch, published.site, failing({number}))
             with pytest.raises(UnavailableError, match=r"Input/output error.*already logged stands \(read\)"):
                 published.published()
         assert contents(published.site) == before
+        assert not any(map(Path.is_symlink, published.site.iterdir()))
 
 
-def test_a_site_that_could_not_be_put_back_says_so_and_the_next_publish_mends_it(published, monkeypatch):
+def test_a_disk_that_fails_after_the_switch_leaves_the_new_site_and_a_warning(published, monkeypatch):
+    before = shown(published.site)
+    spoil_moves(monkeypatch, published.site, failing(range(len(before) + 3, 100)))
+    assert published.published().verified()["ok"] and shown(published.site) != before
+    assert any("Publish again before you copy it" in warning for warning in published.warnings)
+
+
+def test_without_links_a_site_that_could_not_be_put_back_says_so_and_is_mended(
+    published, monkeypatch, no_links
+):
     names = contents(published.site).keys()
     with monkeypatch.context() as patch:
         spoil_moves(patch, published.site, failing(range(len(names), 100)))
@@ -66,6 +118,21 @@ def test_a_site_that_could_not_be_put_back_says_so_and_the_next_publish_mends_it
             published.published()
     assert published.published().verified()["ok"]
     assert contents(published.site).keys() == names
+
+
+@pytest.mark.parametrize("name", ["shown", "staged"])
+def test_a_planted_link_cannot_draw_a_private_file_into_the_site(published, name):
+    scratch, private = published.site / ".registry-publishing", published.folder / "private"
+    scratch.mkdir()
+    private.mkdir()
+    (private / "secret").write_text("mine")
+    (scratch / name).symlink_to(private)
+    if name != "shown":
+        (scratch / "shown").symlink_to(name)
+    (published.site / "secret").symlink_to(".registry-publishing/shown/secret")
+    with pytest.raises(InputError, match="did not write it"):
+        published.published()
+    assert (private / "secret").read_text() == "mine" and (published.site / "secret").is_symlink()
 
 
 def test_ctrl_c_between_renames_waits_for_the_last(published, monkeypatch):
