@@ -21,6 +21,7 @@ from registry.ingest.spacing import (
 
 Where = Callable[[int], str]
 
+_EVEN = 0.8  # the share of periods that have a row, in a file that counts as evenly spaced
 _LATE = 11 * 3600  # from this hour in UTC, it is already tomorrow at some exchange
 
 
@@ -42,7 +43,7 @@ def _evenest(rivals: dict[str, list[When]], frequency: Frequency | None) -> str 
     scores = {style: _evenness(dates, frequency) for style, dates in rivals.items()}
     best = max(scores, key=scores.__getitem__)
     second = max(score for style, score in scores.items() if rivals[style] != rivals[best])
-    return best if second < scores[best] == 1 or (scores[best] >= 0.8 and second <= 0.2) else None
+    return best if second < scores[best] == 1 or (scores[best] >= _EVEN and second <= 0.2) else None
 
 
 def _rivals(cells: Sequence[str], where: Where, order: str | None) -> dict[str, list[When]]:
@@ -80,21 +81,33 @@ def _is_natural(dates: Sequence[When]) -> bool:
     return found in ("daily", "weekly") or (found is not None and 2 * int(anchored.sum()) >= len(days))
 
 
+def _in_order(dates: Sequence[When]) -> bool:
+    steps = np.diff([when.day for when in dates])
+    return bool((steps >= 0).all() or (steps <= 0).all())
+
+
 def _year_first_competes(cells: Sequence[str], rivals: dict[str, list[When]], remembered: str | None) -> bool:
     """A two-digit year seldom comes first, so that reading needs evidence for it and none for the others."""
     if remembered == "ymd" or (cells[0].isdigit() and remembered not in rivals):  # except in 240315
         return True
-    if any(_is_natural(dates) for style, dates in rivals.items() if style != "ymd"):
-        return False
-    return _is_natural(rivals["ymd"]) or ("-" in cells[0] and remembered not in rivals)
+    first, others = rivals["ymd"], [dates for style, dates in rivals.items() if style != "ymd"]
+    even = _evenness(first, None)
+    if any(
+        _is_natural(each) and _in_order(each) and _evenness(each, None) >= min(even, _EVEN) for each in others
+    ):
+        # 13/01/01, 14/01/01 are as good a run of years as of days.
+        return _is_natural(first) and _evenness(first, "yearly") > 0
+    evenest = even >= max(_EVEN, *(_evenness(each, None) for each in others))
+    return _is_natural(first) or (remembered not in rivals and (evenest or "-" in cells[0]))
 
 
 def _could_be_days(days: list[When], usual: list[When], frequency: Frequency | None) -> bool:
     """Whether 200106 or 20-Jan-06 may start with its year: the usual reading is too coarse, old or uneven."""
-    if usual[0].grain != "daily" and (frequency == "daily" or first_day(usual[0].day, "daily").year < 1900):
-        return True
+    if usual[0].grain != "daily":
+        as_even = _is_natural(days) and _evenness(days, None) >= max(_EVEN, _evenness(usual, None))
+        return as_even or frequency == "daily" or first_day(usual[0].day, "daily").year < 1900
     even = _evenness(days, "daily") if len(days) > 2 else 0
-    return even >= 0.8 and (even > _evenness(usual, None) or not _is_natural(usual))
+    return even >= _EVEN and (even > _evenness(usual, None) or not _is_natural(usual))
 
 
 def _unusual_rivals(
@@ -155,13 +168,17 @@ def _settle(
     evenest = _evenest(rivals, frequency)
     if remembered in rivals and (evenest is None or len(cells) < 3 or rivals[evenest] == rivals[remembered]):
         return remembered
-    if evenest and remembered not in rivals:
+    if evenest is not None and remembered not in rivals:
         return evenest
     index = next(i for i in range(len(cells)) if len({dates[i] for dates in rivals.values()}) > 1)
     meanings = " or ".join(dict.fromkeys(_label(dates[index]) for dates in rivals.values()))
     styles = [style or ("dmy" if dates[0].grain == "daily" else "") for style, dates in rivals.items()]
     orders = " or ".join(f"--date-order {style}" for style in styles if style in DATE_ORDERS)
-    cause = "The order of day and month is ambiguous" if orders else "The period is ambiguous"
+    cause = (
+        "The order of day and month is ambiguous"
+        if orders and "" not in styles
+        else "The period is ambiguous"
+    )
     if remembered in rivals:
         cause = "The dates are evenly spaced only if they are not read as this dataset's earlier files were"
     raise InputError(
@@ -204,9 +221,8 @@ def _check_not_half_converted(cells: Sequence[str], where: Where, dates: Sequenc
     converted = [CERTAIN in readings(cell) for cell in cells]
     if all(converted) or not any(converted) or any(when.grain != "daily" for when in dates):
         return
-    steps = np.diff([when.day for when in dates])
     early = [first_day(when.day, "daily").day <= 12 for when in dates]
-    if early == converted and (steps > 0).any() and (steps < 0).any():
+    if early == converted and not _in_order(dates):
         index = converted.index(True)
         raise InputError(
             f"{where(index)}: a spreadsheet seems to have swapped day and month in {shown(cells[index])} "

@@ -1,5 +1,11 @@
 # ruff: noqa: E501 (a sample reads best on one line)
+import itertools
+from contextlib import suppress
+
+import pandas as pd
 import pytest
+
+from registry.errors import InputError
 
 
 def dated(*dates):
@@ -50,13 +56,17 @@ def test_usual_spellings(files, text, period, frequency):
         ("2023:3 2023:4 2024:1", "2023-Q3 2023-Q4 2024-Q1"),
         ("202302 202303 202304 202401 202402", "2023-Q2 2023-Q3 2023-Q4 2024-Q1 2024-Q2"),
         ("200102 200103 200106 200107", "2020-01-02 2020-01-03 2020-01-06 2020-01-07"),
-        ("200102 200103 200104 200106", "2001-02 2001-03 2001-04 2001-06"),
+        ("200102 200103 200104 200106 200201", "2001-02 2001-03 2001-04 2001-06 2002-01"),
         ("240130 240131 240201", "2024-01-30 2024-01-31 2024-02-01"),
         ("24-Jan-30 24-Jan-31 24-Feb-01", "2024-01-30 2024-01-31 2024-02-01"),
         ("20233 20234 20241", "2023-Q3 2023-Q4 2024-Q1"),
         ("2024-01-05 2024-01-12 2024-01-18 2024-01-26", "2024-W01 2024-W02 2024-W03 2024-W04"),
         ("2020-W52 2020-W53 2021-W01", "2020-W52 2020-W53 2021-W01"),
         ("2020-01 2020-02 2020-03 2020-05", "2020-01 2020-02 2020-03 2020-05"),
+        ("23/11/15 23/12/15 24/01/15", "2023-11 2023-12 2024-01"),
+        ("15/11/23 15/12/23 15/01/24", "2023-11 2023-12 2024-01"),
+        ("31/12/15 31/12/16 31/12/17", "2015 2016 2017"),
+        ("200111 200112 200201", "2001-11 2001-12 2002-01"),
         ("2024-01-31 2024-02 2024-03-28", "2024-01 2024-02 2024-03"),
     ],
 )
@@ -80,6 +90,9 @@ def test_the_whole_column_settles_the_style_and_the_frequency(files, dates, peri
         ("2024.1 2024.2 2024.3", "--frequency"),
         ("24-Jan-02 24-Jan-03 24-Jan-04", "--date-order dmy or --date-order ymd"),
         ("160301 160401 160501", "--date-order ymd or --frequency"),
+        ("200106 200107 200108", "--date-order ymd or --frequency"),
+        ("23/01/15 23/02/15 23/03/15", "--date-order dmy or --date-order ymd"),
+        ("13/01/01 14/01/01 15/01/01", "--date-order dmy or --date-order ymd"),
         ("01/02 02/02 03/02", "four digits"),
         ("2009-10 2010-11 2011-12", "a year that runs on"),
         ("201011 201012 201013 201101", "monthly and yearly rows"),
@@ -87,6 +100,19 @@ def test_the_whole_column_settles_the_style_and_the_frequency(files, dates, peri
 )
 def test_ambiguous_dates_are_refused(files, dates, cause):
     assert cause in files.refusal(dated(*dates.split()))
+
+
+@pytest.mark.parametrize("style", ["%y/%m/%d", "%y%m%d", "%d/%m/%y", "%m/%d/%y", "%d%m%y", "%d-%b-%y"])
+def test_regular_dates_with_short_years_are_read_rightly_or_refused(files, style):
+    steps = {"B": "D", "MS": "M", "ME": "M", "QS": "Q", "QE": "Q", "YS": "Y", "YE": "Y"}
+    read = 0
+    for (step, unit), year, count in itertools.product(steps.items(), (1998, 2005, 2012, 2020), (3, 12, 28)):
+        days = pd.date_range(f"{year}-02-01", periods=count, freq=step)
+        with suppress(InputError):
+            found = files.values(dated(*days.strftime(style)))
+            assert list(found) == [str(period).replace("Q", "-Q") for period in days.to_period(unit)]
+            read += 1
+    assert read > 40
 
 
 def test_an_option_settles_the_order(files):
@@ -99,7 +125,9 @@ def test_an_option_settles_the_order(files):
 
 def test_an_option_turns_six_digits_from_months_into_days(files):
     text, days = dated("200106", "200107", "200108"), ["2020-01-06", "2020-01-07", "2020-01-08"]
-    assert list(files.values(text)) == ["2001-06", "2001-07", "2001-08"]
+    months = files.read(text, frequency="monthly")
+    assert list(files.column(months)) == ["2001-06", "2001-07", "2001-08"]
+    assert list(files.values(dated("200109", "200110", "200111"), after=months))[-1] == "2001-11"
     assert list(files.values(text, frequency="daily")) == list(files.values(text, date_order="ymd")) == days
     assert list(files.values(dated("200109"), after=files.read(text, date_order="ymd"))) == ["2020-01-09"]
 
