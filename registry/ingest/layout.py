@@ -25,6 +25,7 @@ class Layout:
     wide: list[str] = field(default_factory=list)
     series: str | None = None
     panel: bool | None = None
+    ticker: str | None = None  # that the rows of a dataset of one series carried
     date: str | None = None
     date_style: str | None = None
     date_mark: str | None = None  # what divided day from month in the file that settled their order
@@ -74,6 +75,7 @@ _VALID: dict[str, Callable[[Any], bool]] = {
     "wide": _texts,
     "series": _text,
     "panel": _flag,
+    "ticker": _text,
     "date": _text,
     "date_style": STYLES.__contains__,
     "date_mark": _text,

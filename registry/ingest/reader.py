@@ -29,6 +29,7 @@ from registry.ingest.layout import Layout, decode_layout
 from registry.ingest.merging import merge, without_unused_names
 from registry.ingest.options import Aggregate, ReadOptions, shown
 from registry.ingest.part import Part, read_part
+from registry.ingest.series import sole_ticker
 from registry.ingest.sources import Source
 from registry.ingest.spacing import distinct, on_weekend, periods_of
 
@@ -47,6 +48,7 @@ class Reading:
     rows: int  # the sources' rows that have a date
     skipped: list[tuple[str, str]]  # where, and why
     notes: list[str]
+    tickers: list[str]  # all that a dataset of one series has been given, the remembered one first
     partial: list[int]  # periods that were left out because the rows show them unfinished
 
 
@@ -152,6 +154,10 @@ def read(
         raise InputError(f"{parts[0].table.grid.source} has no values in {', '.join(parts[0].columns)}.")
     frequency = settle_frequency(parts, options.frequency, old, bool(how))
     new.frequency, new.aggregate = frequency, how
+    tickers = (
+        [] if new.panel else list(filter(None, [old.ticker, *(sole_ticker(part.table) for part in parts)]))
+    )
+    new.ticker = tickers[-1] if tickers else None
     if how:
         rows, unfinished = _aggregated(parts, frequency, how, new, account)
     else:
@@ -165,5 +171,6 @@ def read(
         rows=sum(part.table.size for part in parts),
         skipped=account.listed_skips(),
         notes=account.listed_notes(),
+        tickers=list({ticker.upper(): ticker for ticker in tickers}.values()),
         partial=unfinished,
     )

@@ -9,7 +9,7 @@ from registry.errors import InputError
 from registry.ingest import words
 from registry.ingest.grid import Coded, encode
 from registry.ingest.headers import same_header
-from registry.ingest.layout import Layout
+from registry.ingest.layout import MAX_HEADER, Layout
 from registry.ingest.numbers import is_number
 from registry.ingest.options import ReadOptions, shown
 from registry.ingest.table import Table
@@ -50,6 +50,14 @@ def series_keys(table: Table, options: ReadOptions, old: Layout) -> list[int]:
     if old.wide:
         return []
     return next(([at] for at in range(len(table.cells)) if _evident_key(table, at, bool(old.panel))), [])
+
+
+def sole_ticker(table: Table) -> str | None:
+    """The ticker, where every row repeats the same one."""
+    for at, label in enumerate(table.header.labels[: len(table.cells)]):
+        if words.word(label) in words.TICKER and len(cells := set(table.coded(at).labels) - {""}) == 1:
+            return cells.pop()[:MAX_HEADER]
+    return None
 
 
 def row_series(table: Table, keys: Sequence[int]) -> Coded:

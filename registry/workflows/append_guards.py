@@ -39,6 +39,15 @@ def check_columns(current: Panel | None, incoming: Observations, *, chosen: bool
         )
 
 
+def check_tickers(tickers: Sequence[str]) -> None:
+    if len(tickers) > 1:
+        raise InputError(
+            f"The rows of {tickers[-1][:40]!r} would join those of {tickers[0][:40]!r}, as one series.",
+            "Check the file; a panel needs a new dataset and --series HEADER. If the ticker was renamed, "
+            "add --reason TEXT.",
+        )
+
+
 def panel_notes(current: Panel | None, incoming: Observations, headers: Mapping[str, str]) -> list[str]:
     """Whether columns are fields or series is fixed by the first append, and only the user can know."""
     tickers = all(_TICKER.fullmatch(header) and header != "CLOSE" for header in headers.values())

@@ -56,6 +56,7 @@ class _Incoming:
     layout: dict[str, Any] | None = None
     unfinished: set[int] = field(default_factory=set)
     account: dict[str, Any] = field(default_factory=lambda: {"headers": {}, "skipped": [], "notes": []})
+    tickers: Sequence[str] = ()
 
 
 def _read(session: Session, dataset: Dataset | None, request: Request) -> _Incoming:
@@ -72,7 +73,13 @@ def _read(session: Session, dataset: Dataset | None, request: Request) -> _Incom
     skipped = [{"where": where, "why": why} for where, why in found.skipped]
     account = {"headers": found.headers, "skipped": skipped, "notes": found.notes}
     return _Incoming(
-        found.observations, found.frequency, found.aggregate, found.layout, set(found.partial), account
+        found.observations,
+        found.frequency,
+        found.aggregate,
+        found.layout,
+        set(found.partial),
+        account,
+        found.tickers,
     )
 
 
@@ -205,6 +212,8 @@ def _append(session: Session, request: Request) -> dict[str, Any]:
             return summary
         # An append commits before it runs code, so one that was killed may have left calls unlogged.
         return summary | {"next_calls": _next_calls(session, _running(session, dataset))}
+    if not session.reason:
+        guards.check_tickers(incoming.tickers)
     guards.check_changes(changes, calendar, revise=request.revise, rescale=request.rescale)
     running = _running(session, dataset) if dataset else []
     if not session.reason:

@@ -174,3 +174,19 @@ def test_the_memo_changes_no_call_and_an_altered_one_is_ignored(offline, monkeyp
             database.execute("UPDATE memos SET content = ?", [forged])
     assert offline.append("nakshatra", period="2025-01", values={"level": LEVELS[1]})["unchanged"] == 1
     assert offline.append_months([5, 6, 7]).verify()["ok"]
+
+
+def quotes(owner, ticker, *months):
+    rows = "".join(f"2024-{month:02},{ticker},{100 + month}\n" for month in months)
+    return owner.write(f"{ticker}{months[0]}.csv", f"Date,Symbol,Close\n{rows}")
+
+
+def test_the_file_of_another_ticker_needs_a_reason(offline):
+    with pytest.raises(InputError, match="'META' would join those of 'FB'"):
+        offline.append("stock", [quotes(offline, "FB", 1, 2, 3), quotes(offline, "META", 4, 5, 6)])
+    offline.append("stock", quotes(offline, "FB", 1, 2, 3))
+    offline.append("stock", offline.write("plain.csv", "Date,Close\n2024-04,104\n"))
+    with pytest.raises(InputError, match="'META' would join those of 'FB'"):
+        offline.append("stock", quotes(offline, "META", 5))
+    assert offline.append("stock", quotes(offline, "META", 5), reason="Renamed.")["added"] == 1
+    assert offline.append("stock", quotes(offline, "meta", 6))["added"] == 1
