@@ -70,6 +70,7 @@ def test_pesaran_timmermann_is_a_scaled_correlation():
 def test_student_tail_agrees_with_scipy_far_out(freedom):
     for t in [*np.linspace(-6, 6, 97).tolist(), 1e-5, 12, 30, 1e3, 1e20, math.inf]:
         assert distributions.student_tail(t, freedom) == close(stats.t.sf(t, freedom))
+    assert distributions.student_bar(0.025, freedom) == close(stats.t.isf(0.025, freedom))
 
 
 def test_normal_tail_and_its_inverse_agree_with_scipy_far_out():

@@ -135,10 +135,11 @@ def test_too_few_periods_or_no_variation_give_no_interval():
     assert interval(np.full(12, 0.1), first_column) is None
 
 
-def test_interval_of_a_mean_covers_it_about_as_often_as_it_says():
-    samples = np.random.default_rng(0).normal(size=(400, 120))
+@pytest.mark.parametrize("dates", [12, 36, 120])
+def test_interval_of_a_mean_covers_it_about_as_often_as_it_says(dates):
+    samples = np.random.default_rng(0).normal(size=(600, dates))
     low, high = np.array([interval(sample, first_column, draws=1000) for sample in samples]).T
-    assert 0.9 < np.mean((low < 0) & (high > 0)) < 0.98
+    assert 0.925 < np.mean((low < 0) & (high > 0)) < 0.98
 
 
 def test_reality_check_agrees_with_arch():
@@ -193,7 +194,7 @@ def test_seeded_results_never_change():
     assert top_k_p_values(values, [200], [0], 1000) == [507 / 1001]
     assert reality_check([values + 1]) == 836 / 1001
     assert interval(values[0], first_column) == pytest.approx(
-        (-3.9733333333333443, 4.483333333333333), rel=1e-9
+        (-4.270000000000012, 4.636666666666668), rel=1e-9
     )
 
 

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from registry.data.panel import Floats, Ints
+from registry.scoring.statistics.distributions import normal_tail, student_bar
 from registry.scoring.statistics.spread import TOLERANCE
 
 SEED = 2
@@ -48,14 +49,9 @@ def resampled_means(columns: Floats, draws: int = DRAWS, block_length: float | N
 
 
 def interval(
-    columns: Floats,
-    statistic: Callable[[Floats], Floats],
-    *,
-    level: float = 0.95,
-    draws: int | None = None,
-    block_length: float | None = None,
+    columns: Floats, statistic: Callable[[Floats], Floats], *, draws: int | None = None
 ) -> tuple[float, float] | None:
-    """The percentile interval of a function of the means of `columns`, which is n periods by k.
+    """The 95% expanded percentile interval of a function of the means of `columns`, which is n periods by k.
 
     `statistic` takes the resampled means, draws by k, and gives a figure for each draw. A figure that is not
     finite is counted against both ends. None where that leaves an end open, with fewer than `MIN_PERIODS`,
@@ -65,13 +61,22 @@ def interval(
         return None
     draws = draws or (DRAWS if len(columns) <= LONG else LONG_DRAWS)
     with np.errstate(all="ignore"):
-        figures = statistic(resampled_means(columns.reshape(len(columns), -1), draws, block_length))
+        figures = statistic(resampled_means(columns.reshape(len(columns), -1), draws))
     defined = np.sort(figures[np.isfinite(figures)])
-    outside = int(draws * (1 - level) / 2 + TOLERANCE) - (draws - len(defined))
+    outside = int(draws * _expanded_tail(len(columns))) - (draws - len(defined))
     if outside < 0:
         return None
     low, high = float(defined[outside]), float(defined[-1 - outside])
     return None if math.isclose(low, high, rel_tol=TOLERANCE) else (low, high)
+
+
+def _expanded_tail(n: int) -> float:
+    """The share of resamples to leave beyond each end, in place of 2.5%, after Hesterberg (2015).
+
+    Resamples in blocks understate a mean's variance, and that variance is itself estimated from few blocks.
+    """
+    block = default_block_length(n)
+    return normal_tail(student_bar(0.025, n / block - 1) * math.sqrt(n / (n - 2 * block + 1)))
 
 
 def reality_check(

@@ -33,6 +33,15 @@ def student_tail(t: float, freedom: float) -> float:
     return 0.5 - front / _beta_fraction(0.5, a, rest)
 
 
+def student_bar(tail: float, freedom: float) -> float:
+    """The t for which `student_tail(t, freedom)` is `tail`, which lies strictly between 0 and 1/2."""
+    low, high = 0.0, 1 / tail  # beyond it even with one degree of freedom
+    while high - low > 1e-10 * high:
+        middle = (low + high) / 2
+        low, high = (middle, high) if student_tail(middle, freedom) > tail else (low, middle)
+    return high
+
+
 def _log_gamma_step(a: float) -> float:
     """log Gamma(a + 1/2) - log Gamma(a). A series for a large `a`, where the logarithms would cancel."""
     if a < 100:
