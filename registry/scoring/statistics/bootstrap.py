@@ -71,7 +71,7 @@ def interval(
 
 
 def _expanded_tail(n: int) -> float:
-    """The share of resamples to leave beyond each end, in place of 2.5%, after Hesterberg (2015).
+    """The share of resamples to leave beyond each end, in place of 2.5%.
 
     Resamples in blocks understate a mean's variance, and that variance is itself estimated from few blocks.
     """
