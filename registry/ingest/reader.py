@@ -81,6 +81,14 @@ def _check_columns(parts: Sequence[Part], asked: bool) -> None:
             )
 
 
+def _tickers(parts: Sequence[Part], old: Layout, new: Layout) -> list[str]:
+    """The distinct ones, whatever their case. The last that was given is remembered."""
+    found = {}
+    for ticker in filter(None, [old.ticker, *(sole_ticker(part.table) for part in parts)]):
+        found[ticker.upper()] = new.ticker = ticker
+    return list(found.values())
+
+
 def _by_period(
     parts: Sequence[Part], frequency: Frequency, old: Layout, new: Layout, account: Account
 ) -> tuple[Observations, list[int]]:
@@ -154,10 +162,7 @@ def read(
         raise InputError(f"{parts[0].table.grid.source} has no values in {', '.join(parts[0].columns)}.")
     frequency = settle_frequency(parts, options.frequency, old, bool(how))
     new.frequency, new.aggregate = frequency, how
-    tickers = (
-        [] if new.panel else list(filter(None, [old.ticker, *(sole_ticker(part.table) for part in parts)]))
-    )
-    new.ticker = tickers[-1] if tickers else None
+    tickers = [] if new.panel else _tickers(parts, old, new)
     if how:
         rows, unfinished = _aggregated(parts, frequency, how, new, account)
     else:
@@ -171,6 +176,6 @@ def read(
         rows=sum(part.table.size for part in parts),
         skipped=account.listed_skips(),
         notes=account.listed_notes(),
-        tickers=list({ticker.upper(): ticker for ticker in tickers}.values()),
+        tickers=tickers,
         partial=unfinished,
     )

@@ -90,6 +90,6 @@ def write_site(folder: Path, files: Mapping[str, bytes], previous: Record | None
     ours = check_free(folder, files, previous)
     with _uninterrupted():
         try:
-            return switch(folder, files, ours, last=RECORD)
+            return switch(folder, files, ours)
         except OSError as error:
             raise _unwritable(folder, error.strerror) from None

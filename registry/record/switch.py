@@ -4,8 +4,8 @@ Each file first becomes a link, through the link `shown`, to a copy of itself. O
 the new files, and each link gives way to the file that it leads to. Wherever the process dies, the names lead
 to all of the old files or to all of the new.
 
-A file system without links gets one rename after another, undone if one fails. A list of what was to move
-tells the next try which files a killed one wrote.
+A file system without links gets one rename after another, the record last, undone if one fails. A list of
+what was to move tells the next try which files a killed one wrote.
 """
 
 import errno
@@ -16,7 +16,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from registry.disk import sync_folder, write_synced
-from registry.record.bundle import digest
+from registry.record.bundle import RECORD, digest
 from registry.record.targets import read_file
 
 _SCRATCH = ".registry-publishing"
@@ -133,9 +133,9 @@ def _one_by_one(folder: Path, names: Sequence[str], files: Mapping[str, bytes]) 
         raise
 
 
-def switch(folder: Path, files: Mapping[str, bytes], old: Collection[str], last: str) -> bool:
+def switch(folder: Path, files: Mapping[str, bytes], old: Collection[str]) -> bool:
     """Puts `files` in place of those named `old`, or raises OSError. False if some are still stand-ins."""
-    scratch, names = folder / _SCRATCH, [*sorted({*files, *old} - {last}), last]
+    scratch, names = folder / _SCRATCH, [*sorted({*files, *old} - {RECORD}), RECORD]
     try:
         scratch.mkdir(parents=True, exist_ok=True)
         _settle(folder)

@@ -91,6 +91,7 @@ def test_the_whole_column_settles_the_style_and_the_frequency(files, dates, peri
         ("24-Jan-02 24-Jan-03 24-Jan-04", "--date-order dmy or --date-order ymd"),
         ("160301 160401 160501", "--date-order ymd or --frequency"),
         ("200106 200107 200108", "--date-order ymd or --frequency"),
+        ("200102 200103 200104 200106", "--date-order ymd or --frequency"),
         ("23/01/15 23/02/15 23/03/15", "--date-order dmy or --date-order ymd"),
         ("13/01/01 14/01/01 15/01/01", "--date-order dmy or --date-order ymd"),
         ("01/02 02/02 03/02", "four digits"),
